@@ -1,0 +1,72 @@
+project(
+  'xplane-fix',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DXF_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+includes = include_directories('include', 'src')
+libraries = [
+  dependency('libprotobuf-c'),
+  dependency('libcjson'),
+  dependency('zlib'),
+  dependency('libarchive'),
+  dependency('libbrotlidec'),
+  dependency('libzstd'),
+  dependency('threads'),
+  cc.find_library('m', required: false),
+]
+
+# Each folder adds to these two lists. A folder may include only the folders before it.
+sources = []
+unit_tests = {}
+subdir('proto')
+foreach layer : [
+  'base',
+  'input',
+  'xplane',
+  'hlo',
+  'gpu',
+  'model',
+  'timeline',
+  'analysis',
+  'opstats',
+  'compare',
+  'report',
+  'store',
+]
+  subdir('src' / layer)
+endforeach
+
+# Makes the libraries from `sources`, and `internal`, through which tests reach what is not exported.
+subdir('src/api')
+subdir('src/cli')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  foreach name, source : unit_tests
+    test(
+      name,
+      executable(name + '_test', source, dependencies: [internal, cmocka], build_by_default: false),
+      workdir: meson.project_source_root(),
+      timeout: 300,
+    )
+  endforeach
+endif

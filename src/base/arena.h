@@ -1,0 +1,41 @@
+/* Memory, one arena for each lifetime. Arenas form a tree, and freeing one frees all below it.
+ *
+ * Allocation never returns NULL. When memory runs out, or passes the caller's limit, control unwinds to the
+ * nearest xf_guard (base/task.h). So anything that must be released (a descriptor, another library's handle)
+ * is handed to an arena with xf_defer, and is never held in a local variable alone.
+ *
+ * An arena is used by one thread at a time. */
+#ifndef XF_BASE_ARENA_H
+#define XF_BASE_ARENA_H
+
+#include <stddef.h>
+
+#include "xplanefix.h"
+
+typedef struct xf_arena xf_arena;
+
+/* The root of a tree, with a copy of `options` (NULL for the defaults). NULL when there is no memory.
+ * Strings in the options are not copied. */
+xf_arena *xf_arena_root(const xplanefix_options *options);
+xf_arena *xf_arena_child(xf_arena *parent);
+/* Frees the children, runs what was deferred (last first), and frees the memory. Accepts NULL. */
+void xf_arena_free(xf_arena *arena);
+
+/* Zeroed, and aligned to 8 bytes. */
+__attribute__((returns_nonnull)) void *xf_alloc(xf_arena *arena, size_t count, size_t size);
+/* Not zeroed. */
+__attribute__((returns_nonnull)) void *xf_alloc_raw(xf_arena *arena, size_t size);
+/* Moves an allocation of `old_size` bytes (or NULL) to a larger one. The new part is not zeroed. */
+__attribute__((returns_nonnull)) void *xf_grow(xf_arena *arena, void *old, size_t old_size, size_t size);
+/* Gives a large allocation back early. A small one stays until its arena goes. */
+void xf_release(xf_arena *arena, void *memory, size_t size);
+__attribute__((returns_nonnull)) void *xf_copy(xf_arena *arena, const void *data, size_t size);
+
+#define XF_NEW(arena, type) ((type *)xf_alloc(arena, 1, sizeof(type)))
+#define XF_NEW_ARRAY(arena, type, count) ((type *)xf_alloc(arena, count, sizeof(type)))
+
+/* Calls release(resource) when the arena is freed, or at once if there is no memory to remember it. */
+void xf_defer(xf_arena *arena, void (*release)(void *), void *resource);
+void xf_defer_close(xf_arena *arena, int fd);
+
+#endif

@@ -1,0 +1,38 @@
+/* Hash maps on an arena, from integers or from bytes to an index. All zero is an empty one.
+ * They cannot be iterated: keep the values in a vector, whose order does not depend on the hash. */
+#ifndef XF_BASE_MAP_H
+#define XF_BASE_MAP_H
+
+#include <stdint.h>
+
+#include "base/str.h"
+#include "base/vec.h"
+
+typedef struct {
+  struct xf_map_entry *entries;
+  size_t count, capacity;
+} xf_map;
+
+typedef struct {
+  struct xf_int_map_entry *entries;
+  size_t count, capacity;
+} xf_int_map;
+
+/* XF_NONE when the key is absent. */
+size_t xf_map_get(const xf_map *map, xf_str key);
+size_t xf_int_map_get(const xf_int_map *map, uint64_t key);
+
+/* Where the key's value is kept, until the next insertion. A new key is copied, and its value is XF_NONE. */
+size_t *xf_map_slot(xf_arena *arena, xf_map *map, xf_str key);
+size_t *xf_int_map_slot(xf_arena *arena, xf_int_map *map, uint64_t key);
+
+/* One terminated copy of `text` for each distinct text, so that addresses can stand for texts. */
+const char *xf_intern(xf_arena *arena, xf_map *pool, xf_str text);
+
+/* A struct without padding, or an array, as a key. */
+#define XF_KEY(object) ((xf_str){(const char *)&(object), sizeof(object)})
+
+/* Not for storing: it may change between releases. */
+uint64_t xf_hash(xf_str bytes);
+
+#endif

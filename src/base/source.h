@@ -1,0 +1,27 @@
+/* Bytes that can be read at any offset, from memory or from a file. Files are read, never mapped, so that one
+ * that shrinks gives an error instead of a signal, and so that memory does not follow the file's size. */
+#ifndef XF_BASE_SOURCE_H
+#define XF_BASE_SOURCE_H
+
+#include "base/str.h"
+
+typedef struct {
+  const char *name;   /* for messages */
+  const char *memory; /* NULL for a file */
+  int fd;
+  uint64_t start; /* where the bytes begin in the file */
+  uint64_t size;
+} xf_source;
+
+xf_source xf_source_of_memory(const char *name, xf_str bytes);
+/* Opens a regular file, which stays open as long as the arena. */
+bool xf_source_open(xf_arena *arena, const char *path, xf_source *source);
+/* Exactly `size` bytes. Several threads may read one source. */
+bool xf_source_read(xf_arena *arena, const xf_source *source, uint64_t offset, size_t size, void *into);
+/* The same as a view, copied into the arena only if the source is a file. */
+bool xf_source_load(xf_arena *arena, const xf_source *source, uint64_t offset, size_t size, xf_str *bytes);
+
+/* A whole file or pipe, with a terminator after it, up to the limit on input size. */
+bool xf_read_file(xf_arena *arena, const char *path, xf_str *bytes);
+
+#endif

@@ -1,0 +1,61 @@
+/* What a GPU can do, from what its profile says of it. */
+#ifndef XF_GPU_DEVICE_H
+#define XF_GPU_DEVICE_H
+
+#include "base/str.h"
+#include "base/verdict.h"
+
+typedef enum { XF_VENDOR_UNKNOWN, XF_VENDOR_NVIDIA, XF_VENDOR_AMD } xf_vendor;
+
+/* The stats of a device plane. What is absent is NULL or 0. */
+typedef struct {
+  const char *vendor, *name;
+  int major, minor;
+  int64_t cores, clock_khz, bytes_per_second, memory_size;
+} xf_device_stats;
+
+typedef enum { XF_PEAK_UNKNOWN, XF_PEAK_TABLE, XF_PEAK_USER } xf_peak_origin;
+
+/* Dense FLOP/s of one GPU in one math type. A rate is 0 where it is not known or there is no such unit. */
+typedef struct {
+  xf_answer on_tensor_cores; /* whether Tensor Cores do this type at all */
+  xf_answer is_native;       /* whether any unit does */
+  double tensor;             /* with a 32-bit accumulator */
+  double scalar;             /* CUDA cores, likewise */
+  /* The most that each could reach by any accumulator, packing or boost: what a rate must pass to be proof.
+   * Only the tables give these, never the user. */
+  double tensor_ceiling, scalar_ceiling;
+  xf_peak_origin origin;
+  const char *source; /* where the figure comes from, in a few words */
+  double measured;    /* from a device file; it only draws a roof */
+} xf_peak;
+
+typedef struct {
+  xf_device_stats stats;
+  xf_vendor vendor;
+  const char *name; /* never NULL: the profile's, or a description such as "NVIDIA GPU (sm_75, 40 SMs)" */
+  const char *arch; /* "sm_90", "gfx942" or NULL */
+  int cc;           /* 10 * major + minor on NVIDIA, else 0 */
+  xf_answer has_tensor_cores;
+  xf_confidence tensor_core_confidence; /* of that answer */
+  xf_peak peaks[XF_MATH_COUNT];
+  double bytes_per_second; /* corrected where the driver misreports it; 0 if unknown */
+  const char *bandwidth_source;
+  double measured_bytes_per_second;
+  const char *note; /* for people: how these peaks differ from the datasheet's; or NULL */
+} xf_gpu;
+
+typedef struct xf_device_file xf_device_file;
+
+/* NULL on failure. */
+const xf_device_file *xf_device_file_read(xf_arena *arena, const char *path);
+
+/* `file` may be NULL. An unknown GPU gets unknown peaks. */
+xf_gpu xf_gpu_describe(xf_arena *arena, const xf_device_stats *stats, const xf_device_file *file);
+/* From "sm_90" or "gfx942" alone, so without rates. False, with no error recorded, if it is neither form. */
+bool xf_gpu_of_arch(xf_arena *arena, const char *arch, xf_gpu *gpu);
+
+/* The best that the GPU does in `math` by any unit, or 0. */
+double xf_gpu_peak(const xf_gpu *gpu, xf_math math);
+
+#endif

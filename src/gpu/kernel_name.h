@@ -1,0 +1,38 @@
+/* What a kernel's name says, read by the grammar of its family. */
+#ifndef XF_GPU_KERNEL_NAME_H
+#define XF_GPU_KERNEL_NAME_H
+
+#include "gpu/device.h"
+
+typedef enum {
+  XF_ROLE_UNKNOWN,
+  XF_ROLE_PRODUCT,  /* does a matrix product, on whichever units: GEMM, GEMV, convolution, attention */
+  XF_ROLE_HELPER,   /* serves one: a split-K reduction, a transposition, a Winograd or FFT transform */
+  XF_ROLE_ORDINARY, /* has nothing to do with matrices */
+} xf_role;
+
+typedef struct {
+  const char *family; /* "nvjet", "CUTLASS"...; NULL if no grammar knows the name */
+  xf_role role;
+  xf_answer uses_tensor_core; /* at best likely */
+  xf_math_set math;           /* empty if the name does not say; several where a token covers several */
+  xf_math storage;            /* of the inputs */
+  const char *reason;         /* one plain sentence that cites the deciding token; NULL without a family */
+  int tile_m, tile_n, tile_k; /* as the name has them, so column-major; 0 if not given */
+  int align_elements;         /* 0 if not given, or if the family says align1 regardless */
+  int built_for_cc;           /* the oldest target, as in `sm80_`; 0 if not given */
+  int passes;                 /* products executed for each one asked for, as in 9xbf16; 0 if not said */
+  bool is_sparse;
+  bool saves_multiplies; /* Winograd or FFT: its op does fewer FLOPs than the shapes count */
+} xf_kernel_name;
+
+/* Mangled or not. `gpu` may be NULL; it only settles tokens whose meaning depends on the target. */
+xf_kernel_name xf_kernel_name_read(xf_arena *arena, const char *name, const xf_gpu *gpu);
+
+/* At most `width` characters that still tell the kernel from others. Not escaped. */
+const char *xf_kernel_name_shorten(xf_arena *arena, const char *name, size_t width);
+
+/* XProf's own rule, for showing what changes. */
+bool xf_xprof_says_tensor_core(const char *name);
+
+#endif

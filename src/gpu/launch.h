@@ -1,0 +1,20 @@
+/* The sizes with which a kernel was launched. */
+#ifndef XF_GPU_LAUNCH_H
+#define XF_GPU_LAUNCH_H
+
+#include "base/str.h"
+
+typedef struct {
+  uint32_t grid[3], block[3]; /* 1 where they are not given */
+  uint32_t registers, static_shared, dynamic_shared;
+  double occupancy_percent;
+} xf_launch;
+
+/* From a `kernel_details` stat of any collector: free `key:value` tokens. */
+xf_launch xf_launch_parse(xf_str details);
+
+/* Negative on overflow. */
+int64_t xf_launch_blocks(const xf_launch *launch);
+int64_t xf_launch_threads(const xf_launch *launch);
+
+#endif

@@ -1,0 +1,152 @@
+/* The results for one run, as plain data. What is not known is NULL, a negative integer, NAN, XF_NONE or the
+ * zero of an enum, and is written as null. Texts come from profiles: escape them wherever they go. */
+#ifndef XF_MODEL_MODEL_H
+#define XF_MODEL_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vec.h"
+#include "base/verdict.h"
+
+/* GPUs of one kind. */
+typedef struct {
+  const char *name, *arch;
+  int64_t count, cores;
+  double clock_hz;
+  double peak_flops[XF_MATH_COUNT];
+  const char *peak_source[XF_MATH_COUNT];
+  double bytes_per_second;
+  const char *bandwidth_source;
+  double measured_flops[XF_MATH_COUNT], measured_bytes_per_second; /* these only draw roofs */
+  const char *note;                                                /* how the peaks differ from a datasheet's */
+} xf_device;
+
+/* How a kernel was joined to its op. */
+typedef enum {
+  XF_ATTRIBUTION_NONE,       /* "none": it has no op */
+  XF_ATTRIBUTION_ANNOTATION, /* "annotation": the profile says so */
+  XF_ATTRIBUTION_NAME,       /* "graph-name": in a CUDA graph, by a name that only one fusion can have */
+  XF_ATTRIBUTION_SCHEDULE,   /* "graph-schedule": by its place in the module's schedule */
+  XF_ATTRIBUTION_GUESS,      /* "graph-guess": likewise, but another op would fit too */
+} xf_attribution;
+
+typedef enum {
+  XF_PART_UNKNOWN,
+  XF_PART_PRODUCT, /* "product": it does a matrix product */
+  XF_PART_HELPER,  /* "helper": it serves one, and owns no FLOPs */
+  XF_PART_OTHER,   /* "other": it has nothing to do with matrices */
+} xf_part;
+
+typedef struct {
+  const char *source; /* "ncu", "ptx", "rate", "device", "hlo", "name", "op", "samples", "launch" */
+  const char *text;
+  xf_answer says; /* on Tensor Core use */
+  xf_confidence strength;
+} xf_evidence;
+
+/* A kernel's or an op's share on one host. */
+typedef struct {
+  size_t host;
+  int64_t count; /* launches, or executions */
+  int64_t time_ns;
+} xf_host_share;
+
+typedef XF_VEC(xf_host_share) xf_host_shares;
+
+/* One kernel name in one op. */
+typedef struct {
+  const char *name;
+  size_t device, op;
+  const char *module, *program_id, *hlo_op, *op_name;
+  xf_attribution attribution;
+  xf_part role;
+  int64_t launches, time_ns;
+  xf_host_shares by_host;
+  xf_answer eligible;
+  const char *eligible_reason;
+  xf_answer uses_tensor_core;
+  xf_confidence confidence;
+  xf_math math_type;
+  xf_confidence math_type_confidence;
+  XF_VEC(xf_evidence) evidence; /* strongest first */
+  const char *to_be_surer;      /* what would make the verdict surer; NULL if nothing would */
+  bool xprof_uses_tensor_core;  /* by XProf's rule */
+  int64_t alignment_bytes;      /* that its name states */
+  const char *launch;           /* "grid 8,8,1 block 128,1,1", of its longest-running launch size */
+} xf_kernel;
+
+/* An HLO instruction, or a TensorFlow op outside XLA, that launched kernels. Ops without a product are here too. */
+typedef struct {
+  size_t device;
+  const char *module, *program_id, *hlo_op, *op_name;
+  const char *source;    /* "train.py:12" */
+  const char *kind;      /* "dot", "convolution", "attention"; NULL without a known product */
+  const char *signature; /* what it computes, free of HLO's numbering */
+  const char *hlo;       /* the instruction as text, for ops that have or may have a product */
+  xf_answer is_matrix;   /* unknown for an opaque call */
+  xf_answer eligible, uses_tensor_core;
+  xf_confidence confidence;
+  const char *storage_type; /* as HLO spells it */
+  xf_math math_type;
+  int64_t executions, time_ns;
+  xf_host_shares by_host;
+  int64_t matrix_flops; /* one execution on one GPU; 0 for an op that is known to have no product */
+  int64_t passes;       /* products executed for each one counted: 3 for BF16x3, else 1 */
+  int64_t bytes;        /* likewise for one execution; an estimate */
+  double peak_flops;    /* of the math type that ran */
+  double utilization;   /* executed FLOP/s over that peak, from 0; never clamped */
+} xf_op;
+
+typedef struct {
+  const char *code;
+  xf_indices ops, kernels;
+  const char *message; /* one or two sentences */
+  const char *remedy;
+  const char *source;  /* the Python file and line of its largest op */
+  xf_strings evidence; /* a sentence each */
+  int64_t time_ns;     /* of what it is about */
+  int64_t saving_ns;
+  const char *saving_method; /* how the saving was estimated */
+} xf_finding;
+
+/* All of it follows from the kernels, ops and devices: see xf_summarize. */
+typedef struct {
+  int64_t kernel_time_ns;
+  int64_t matrix_time_ns; /* of products and their helpers */
+  int64_t tensor_core_time_ns;
+  int64_t xprof_tensor_core_time_ns; /* by XProf's rule */
+  int64_t unknown_time_ns;           /* whose Tensor Core use is unknown */
+  int64_t unattributed_time_ns;      /* of kernels without an op */
+  int64_t unknown_flops_time_ns;     /* that may hold products whose FLOPs the figures below leave out */
+  double matrix_flops;
+  double utilization; /* the sum of executed FLOPs / the peak of the math type that ran, over kernel time */
+  double bf16_mfu;    /* matrix FLOPs over kernel time, against the BF16 peak */
+  int64_t saving_ns;  /* of all findings, with no time counted twice */
+} xf_summary;
+
+typedef struct {
+  const char *jax, *jaxlib, *tensorflow, *cuda, *cuda_driver, *cudnn;
+} xf_environment;
+
+typedef struct {
+  const char *path;
+  xf_strings hosts;
+  xf_environment environment;
+  bool complete; /* false if events were dropped or left out, so that totals are partial */
+  xf_strings warnings;
+  xf_strings notes;       /* what is no fault but worth saying, such as how many kernels a dump matched */
+  const char *no_kernels; /* the likely cause, for a run without GPU kernels */
+  xf_summary summary;
+  XF_VEC(xf_device) devices;
+  XF_VEC(xf_kernel) kernels; /* longest first */
+  XF_VEC(xf_op) ops;         /* longest first */
+  XF_VEC(xf_finding) findings; /* largest saving first */
+} xf_run;
+
+typedef XF_VEC(xf_run) xf_runs;
+
+/* Fills in `summary` from the rest. */
+void xf_summarize(xf_arena *arena, xf_run *run);
+
+#endif

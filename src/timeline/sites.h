@@ -1,0 +1,56 @@
+/* The events of a GPU, added up by launch site: events that agree in name, launch size and annotation. */
+#ifndef XF_TIMELINE_SITES_H
+#define XF_TIMELINE_SITES_H
+
+#include "gpu/device.h"
+#include "gpu/launch.h"
+#include "xplane/cursor.h"
+
+typedef struct {
+  int64_t count;
+  int64_t time_ps, shortest_ps, longest_ps;
+  int64_t whole_ns; /* the sum of each duration cut to nanoseconds, which is what XProf's kernel table adds */
+} xf_totals;
+
+void xf_totals_add(xf_totals *totals, int64_t duration_ps);
+void xf_totals_merge(xf_totals *totals, const xf_totals *more);
+
+/* Texts are "" where the event has no such stat. */
+typedef struct {
+  const char *name;
+  bool is_kernel; /* otherwise a copy, a memset or the like */
+  const char *kernel_details, *memcpy_details;
+  xf_launch launch;
+  const char *tf_op;   /* "Name:Type", or "XlaModule:"; in old profiles, from the stat `level 0` */
+  bool tf_op_is_level_0;
+  const char *hlo_op;  /* its last part */
+  const char *op_name; /* the stat `name` */
+  const char *module;
+  bool has_program;
+  uint64_t program_id;
+  const char *equation, *shape;
+  bool is_eager;
+  bool in_graph; /* its annotation names only the command buffer, not its op */
+  bool is_whole_graph; /* one event that stands for all the kernels of a graph */
+  xf_totals totals;
+  int64_t scopes; /* how many annotation scopes launched it; 0 if the profile has no scope ids */
+} xf_site;
+
+typedef struct {
+  const xf_plane *plane;
+  xf_device_stats stats;
+  XF_VEC(xf_site) sites;
+  int64_t first_offset_ps, last_offset_ps; /* of all its events, by offset within their lines */
+  int64_t absurd_events;                   /* left out for their durations */
+  xf_indices graph_lines;                  /* the lines that hold events of graphs */
+  xf_map site_index, texts;
+} xf_gpu_timeline;
+
+bool xf_gpu_timeline_read(xf_arena *arena, const xf_plane *plane, xf_gpu_timeline *timeline);
+
+/* The stats that xf_site_of needs. */
+xf_stat_set xf_site_stats(void);
+/* The site of an event of that plane, on a later walk. XF_NONE for an event that was left out. */
+size_t xf_site_of(const xf_gpu_timeline *timeline, const xf_event *event, const xf_stats *stats);
+
+#endif

@@ -1,0 +1,48 @@
+/* A walk over the events of a line, in the order of the file, with nothing allocated for each event.
+ *
+ *   xf_cursor cursor = {arena};
+ *   XF_EACH(line, plane->lines) {
+ *     xf_cursor_start(&cursor, plane, line);
+ *     while (xf_cursor_next(&cursor, &event)) ...
+ *     if (cursor.failed) return false;
+ *   }
+ */
+#ifndef XF_XPLANE_CURSOR_H
+#define XF_XPLANE_CURSOR_H
+
+#include "base/wire.h"
+#include "xplane/reader.h"
+#include "xplane/space.h"
+
+typedef struct {
+  const xf_event_type *type;
+  int64_t offset_ps;   /* from the line's timestamp */
+  uint64_t start_ps;   /* with the line's timestamp. It wraps, as in XProf: use differences */
+  int64_t duration_ps; /* never negative */
+  bool is_absurd;      /* its duration was negative or above XF_LONGEST_EVENT_PS, and reads as 0 */
+  xf_str bytes;        /* the whole XEvent, until the next one is read */
+} xf_event;
+
+/* A day. */
+#define XF_LONGEST_EVENT_PS (INT64_C(86400) * 1000000000000)
+
+typedef struct {
+  xf_arena *arena;
+  bool failed; /* the error is recorded in the arena's task */
+  const xf_plane *plane;
+  const xf_line *line;
+  xf_reader reader;
+} xf_cursor;
+
+/* May be called again at any time, for any line; the cursor keeps its buffer. */
+void xf_cursor_start(xf_cursor *cursor, const xf_plane *plane, const xf_line *line);
+/* False at the end of the line, and on failure. */
+bool xf_cursor_next(xf_cursor *cursor, xf_event *event);
+/* The `wanted` stats of the event just read, on top of those of its type. The last of a kind wins. Damage sets
+ * `failed`, which ends the walk. */
+void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats);
+
+/* For stats of any name: start with xf_wire_of(event->bytes). */
+bool xf_event_next_stat(const xf_plane *plane, xf_wire *wire, const xf_stat_type **type, xf_value *value);
+
+#endif

@@ -1,0 +1,35 @@
+/* The fields of a message in a source, read through a window, so that a message may be larger than memory. */
+#ifndef XF_XPLANE_READER_H
+#define XF_XPLANE_READER_H
+
+#include "base/wire.h"
+#include "xplane/space.h"
+
+typedef struct {
+  xf_arena *arena;
+  const xf_source *source;
+  uint64_t position, end; /* of the next field, and of the message */
+  uint64_t field_start;   /* of the field just read, at its tag */
+  const char *window;
+  uint64_t window_start;
+  size_t window_size;
+  char *buffer;
+  size_t capacity, read_ahead;
+  bool failed; /* the error is recorded in the arena's task */
+} xf_reader;
+
+/* `reader` is all zero, or was started before with the same arena. */
+void xf_reader_start(xf_reader *reader, xf_arena *arena, const xf_source *source, xf_extent message);
+/* The next field, without the bytes of a delimited one. False at the end, and on failure. */
+bool xf_reader_next(xf_reader *reader, xf_field *field);
+/* Fills in the bytes of the delimited field just read. They hold until the next call. */
+bool xf_reader_load(xf_reader *reader, xf_field *field);
+/* Records that the field just read is damaged, with its offset. Returns false. */
+bool xf_reader_damage(xf_reader *reader);
+
+/* Of the delimited field just read. */
+static inline xf_extent xf_reader_extent(const xf_reader *reader, const xf_field *field) {
+  return (xf_extent){reader->position - field->value, field->value};
+}
+
+#endif
