@@ -1,0 +1,125 @@
+/* What an HLO instruction says of the matrix products that its kernels compute: their sizes, their FLOPs, and
+ * the arithmetic that the compiler or the library is known to give them on one GPU. */
+#ifndef XF_HLO_MATRIX_H
+#define XF_HLO_MATRIX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vec.h"
+#include "base/verdict.h"
+
+struct xf_instruction;
+
+/* The GPU and the compiler. All zero is a GPU of which nothing is known. */
+typedef struct {
+  bool is_amd;
+  int cc;                                /* 10 * major + minor on NVIDIA; 0 if unknown, and on AMD */
+  const char *arch;                      /* "sm_90", "gfx942" or NULL */
+  xf_answer tensor_cores[XF_MATH_COUNT]; /* whether its Tensor Cores do each type */
+  const char *jaxlib;                    /* such as "0.12.1"; NULL if the profile does not say */
+} xf_target;
+
+typedef enum {
+  XF_MATRIX_NONE, /* no product, or an opaque one */
+  XF_MATRIX_DOT,
+  XF_MATRIX_SCALED_DOT,
+  XF_MATRIX_RAGGED_DOT,
+  XF_MATRIX_CONVOLUTION,
+  XF_MATRIX_ATTENTION,
+} xf_matrix_kind;
+
+typedef enum {
+  XF_BACKEND_UNKNOWN,
+  XF_BACKEND_SCALAR, /* XLA's own emitters: loops, reductions, transposes, sorts */
+  XF_BACKEND_TRITON,
+  XF_BACKEND_CUBLAS, /* or rocBLAS and hipBLASLt */
+  XF_BACKEND_CUDNN,  /* or MIOpen */
+  XF_BACKEND_CUTLASS,
+  XF_BACKEND_PALLAS, /* a hand-written Triton kernel */
+  XF_BACKEND_MOSAIC,
+  XF_BACKEND_TRANSFORMER_ENGINE,
+  XF_BACKEND_COLLECTIVE,
+  XF_BACKEND_LIBRARY, /* any other that we know: CUB, cuSOLVER, cuFFT */
+  XF_BACKEND_RUNTIME, /* copies, control flow and bookkeeping */
+} xf_backend;
+
+/* Which kernels an instruction launches. */
+typedef enum {
+  XF_LAUNCHES_ANY,     /* a library or the runtime launches any number, of any name, or none */
+  XF_LAUNCHES_OWN,     /* XLA generates one, named after the instruction or a twin of it */
+  XF_LAUNCHES_SEVERAL, /* XLA generates one or more, whose names begin with the instruction's (sort, scatter)
+                        */
+  XF_LAUNCHES_NAMED,   /* one, under `kernel_name` */
+  XF_LAUNCHES_NOTHING, /* none: a bitcast, a tuple, a parameter, or control flow, whose kernels are its
+                          bodies' */
+} xf_launches;
+
+typedef enum { XF_FORWARD, XF_BACKWARD_INPUT, XF_BACKWARD_FILTER, XF_BACKWARD } xf_direction;
+
+/* One product. A convolution is told as its implicit GEMM in the forward direction: `batch` is the groups,
+ * `m` the output positions, `n` a group's output features, `k` a group's input features times the window. In
+ * attention, `batch` covers the heads, `m` and `n` are the query and key lengths, and `k` is the head size.
+ * A size is negative where it is not known. */
+typedef struct {
+  xf_matrix_kind kind;
+  xf_direction direction;
+  int64_t batch, m, n, k;
+  int64_t flops;
+  const struct xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
+  const struct xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
+  int precision;                            /* the highest that an operand asks for: 0, 1 HIGH, 2 HIGHEST */
+  int algorithm;                            /* PrecisionConfig.Algorithm; 0 if unset */
+} xf_product;
+
+/* A Triton kernel's tiling. What the config does not say is 0. */
+typedef struct {
+  int64_t m, n, k;
+  int64_t warps;
+  int64_t blocks;  /* in the whole grid */
+  int64_t threads; /* in a block */
+} xf_tiling;
+
+typedef struct xf_matrix_op {
+  xf_answer has_product; /* unknown for an opaque call */
+  xf_backend backend;
+  xf_launches launches;
+  const char *kernel_name; /* with XF_LAUNCHES_NAMED, as the profile will have it; else NULL */
+
+  XF_VEC(xf_product) products; /* largest first. Empty without a product, and for an opaque one */
+  xf_matrix_kind kind;         /* of the largest */
+  int64_t flops;               /* of all products in one execution; 0 if there is none, negative if unknown */
+  int64_t passes;              /* products executed for each one counted: 3 for BF16x3, else 1 */
+  /* The most by which `flops` may exceed what any kernel must execute: 1 if all are surely executed, INFINITY
+   * if there is no bound. A rate proves something only after it is divided by this. */
+  double overstatement;
+  const char *overstated_by; /* a few words, such as "Winograd or FFT"; NULL if the factor is 1 */
+
+  const char *storage_type; /* of the largest product's operands, as HLO spells it; or NULL */
+  const char *signature;    /* "dot bf16[8,16] x bf16[16,4]", free of HLO's numbering; never NULL */
+
+  xf_answer eligible;
+  const char *eligible_reason; /* one sentence; never NULL */
+  const char *to_be_eligible;  /* one sentence, where the op is not and could be made so; else NULL */
+
+  /* What the kernel that does the product is expected to do. Proven only where nothing else is possible. */
+  xf_answer uses_tensor_core;
+  xf_confidence strength;
+  const char *expectation; /* one sentence; NULL if HLO has nothing to say */
+  xf_math
+      tensor_math; /* the arithmetic if it runs on Tensor Cores; unknown if it cannot or HLO cannot tell */
+  xf_math scalar_math; /* and if it does not */
+
+  xf_tiling tiling;
+} xf_matrix_op;
+
+/* Never NULL. Takes time in proportion to the instruction's own fused computations. */
+__attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(
+    xf_arena *arena, const struct xf_instruction *instruction, const xf_target *target);
+
+/* "dot", "convolution" or "attention"; NULL for none. */
+const char *xf_matrix_kind_name(xf_matrix_kind kind);
+/* As in a sentence: "cuBLAS", or "hipBLASLt" on AMD. */
+const char *xf_backend_name(xf_backend backend, const xf_target *target);
+
+#endif

@@ -1,0 +1,46 @@
+/* The codes of findings. They are stable, and docs/findings.md has an entry for each. */
+#ifndef XF_MODEL_FINDING_CODES_H
+#define XF_MODEL_FINDING_CODES_H
+
+#include "base/str.h"
+#include "base/vec.h"
+
+#define XF_FINDING_CODES(X)                       \
+  X(PRECISION_FALLBACK, "precision-fallback")     \
+  X(UNFUSED_SCALING, "unfused-scaling")           \
+  X(MISALIGNED, "misaligned")                     \
+  X(TENSOR_CORES_UNUSED, "tensor-cores-unused")   \
+  X(NOT_ELIGIBLE, "not-eligible")                 \
+  X(TF32, "tf32")                                 \
+  X(TILE_QUANTIZATION, "tile-quantization")       \
+  X(WAVE_QUANTIZATION, "wave-quantization")       \
+  X(UNFUSED_ATTENTION, "unfused-attention")       \
+  X(EVIDENCE_DISAGREES, "evidence-disagrees")     \
+  X(DROPPED_EVENTS, "dropped-events")             \
+  X(NO_HLO, "no-hlo")                             \
+  X(UNATTRIBUTED_GRAPHS, "unattributed-graphs")   \
+  X(COMPILATION_IN_TRACE, "compilation-in-trace") \
+  X(NO_KERNELS, "no-kernels")
+
+typedef enum {
+#define XF_FINDING_ENUMERATOR(code, name) XF_FINDING_##code,
+  XF_FINDING_CODES(XF_FINDING_ENUMERATOR)
+#undef XF_FINDING_ENUMERATOR
+      XF_FINDING_CODE_COUNT
+} xf_finding_code;
+
+static inline const char *xf_finding_code_name(xf_finding_code code) {
+#define XF_FINDING_NAME(code, name) name,
+  static const char *const names[] = {XF_FINDING_CODES(XF_FINDING_NAME)};
+#undef XF_FINDING_NAME
+  return names[code];
+}
+
+static inline bool xf_is_finding_code(const char *name) {
+  for (int code = 0; code < XF_FINDING_CODE_COUNT; code++) {
+    if (xf_equal(name, xf_finding_code_name((xf_finding_code)code))) return true;
+  }
+  return false;
+}
+
+#endif
