@@ -1,0 +1,43 @@
+/* A run's time, added up in the ways that reports show it. */
+#ifndef XF_MODEL_GROUP_H
+#define XF_MODEL_GROUP_H
+
+#include "model/model.h"
+
+typedef enum { XF_BY_NOTHING, XF_BY_SCOPE, XF_BY_SOURCE, XF_BY_MODULE } xf_grouping;
+
+/* "scope", "source" or "module". XF_BY_NOTHING has the name NULL, and stands for every other name. */
+const char *xf_grouping_name(xf_grouping by);
+xf_grouping xf_grouping_named(const char *name);
+
+typedef struct {
+  const char *name; /* NULL for the kernels that have no such thing */
+  int64_t ops, launches;
+  int64_t time_ns, matrix_time_ns, tensor_core_time_ns, unknown_time_ns, unknown_flops_time_ns;
+  xf_math math_type;   /* in which its products spent the most time */
+  double matrix_flops; /* of all executions */
+  double utilization;  /* over `time_ns`, as in the summary */
+} xf_group;
+
+typedef XF_VEC(xf_group) xf_groups;
+
+/* Longest first. Every kernel is in exactly one group. */
+xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by);
+/* The name of the group that a kernel is in, or NULL. */
+const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by);
+
+/* The parts add up to the kernel time. */
+typedef struct {
+  int64_t products[XF_MATH_COUNT][3]; /* by math type, and by the xf_answer on Tensor Core use */
+  int64_t helpers;
+  int64_t other;   /* kernels that have nothing to do with matrices, or at least not on Tensor Cores */
+  int64_t unknown; /* kernels that may be either */
+} xf_math_times;
+
+xf_math_times xf_time_by_math(const xf_run *run);
+
+/* Whether a kernel does a product, or may. */
+bool xf_is_product(const xf_kernel *kernel);
+bool xf_may_be_product(const xf_kernel *kernel);
+
+#endif
