@@ -1,0 +1,18 @@
+/* What one execution of an instruction costs, estimated by the rules of XLA's own cost model. Negative is
+ * unknown. The time is linear in the instruction and what it calls; the arena holds only scratch space. */
+#ifndef XF_HLO_COST_H
+#define XF_HLO_COST_H
+
+#include "hlo/module.h"
+
+typedef struct {
+  int64_t flops;         /* all arithmetic but matrix products, which hlo/matrix.h counts */
+  int64_t read, written; /* bytes of device memory */
+} xf_hlo_cost;
+
+xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction);
+
+/* Read and written together. */
+int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction);
+
+#endif

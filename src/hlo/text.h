@@ -1,0 +1,13 @@
+/* Instructions as people read them. */
+#ifndef XF_HLO_TEXT_H
+#define XF_HLO_TEXT_H
+
+#include "hlo/module.h"
+
+/* One line of HLO: the result, the operands with their shapes, and the main attributes. */
+const char *xf_hlo_text(xf_arena *arena, const xf_instruction *instruction);
+
+/* The group in which XProf lists it: "loop fusion", "data formatting", or mostly the opcode. */
+const char *xf_hlo_category(const xf_instruction *instruction);
+
+#endif
