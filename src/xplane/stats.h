@@ -5,23 +5,36 @@
 #include "base/str.h"
 
 /* At most 63 kinds, since a set of them is one word. */
-#define XF_STAT_KINDS(X)                          \
-  X(KERNEL_DETAILS, "kernel_details")             \
-  X(MEMCPY_DETAILS, "memcpy_details")             \
-  X(CORRELATION_ID, "correlation_id")             \
-  X(SCOPE_RANGE_ID, "scope_range_id")             \
-  X(TF_OP, "tf_op")                               \
-  X(LEVEL_0, "level 0")                           \
-  X(HLO_OP, "hlo_op")                             \
-  X(HLO_MODULE, "hlo_module")                     \
-  X(PROGRAM_ID, "program_id")                     \
-  X(NAME, "name")                                 \
-  X(EQUATION, "equation")                         \
-  X(SHAPE, "shape")                               \
-  X(IS_EAGER, "is_eager")                         \
-  X(GROUP_ID, "group_id")                         \
-  X(CUDA_GRAPH_ID, "cuda_graph_id")               \
-  X(CUDA_GRAPH_NODE_ID, "cuda_graph_node_id")     \
+#define XF_STAT_KINDS(X)                      \
+  X(KERNEL_DETAILS, "kernel_details")         \
+  X(MEMCPY_DETAILS, "memcpy_details")         \
+  X(CORRELATION_ID, "correlation_id")         \
+  X(SCOPE_RANGE_ID, "scope_range_id")         \
+  X(TF_OP, "tf_op")                           \
+  X(LEVEL_0, "level 0")                       \
+  X(HLO_OP, "hlo_op")                         \
+  X(HLO_MODULE, "hlo_module")                 \
+  X(PROGRAM_ID, "program_id")                 \
+  X(NAME, "name")                             \
+  X(EQUATION, "equation")                     \
+  X(SHAPE, "shape")                           \
+  X(IS_EAGER, "is_eager")                     \
+  X(GROUP_ID, "group_id")                     \
+  X(STEP_ID, "id")                            \
+  X(ITER_NUM, "iter_num")                     \
+  X(ROOT_LEVEL, "_r")                         \
+  X(IS_ASYNC, "_a")                           \
+  X(PRODUCER_TYPE, "_pt")                     \
+  X(PRODUCER_ID, "_p")                        \
+  X(CONSUMER_TYPE, "_ct")                     \
+  X(CONSUMER_ID, "_c")                        \
+  X(IS_FUNC, "is_func")                       \
+  X(FUNCTION_CALL, "tf_function_call")        \
+  X(TRACING_COUNT, "tracing_count")           \
+  X(STAGE_ID, "_ipl_stage_id")                \
+  X(STAGE_CATEGORY, "_ipl_stage_cat")         \
+  X(CUDA_GRAPH_ID, "cuda_graph_id")           \
+  X(CUDA_GRAPH_NODE_ID, "cuda_graph_node_id") \
   X(CUDA_GRAPH_EXEC_ID, "cuda_graph_exec_id")
 
 typedef enum {
@@ -29,13 +42,20 @@ typedef enum {
 #define XF_STAT_ENUMERATOR(kind, name) XF_STAT_##kind,
   XF_STAT_KINDS(XF_STAT_ENUMERATOR)
 #undef XF_STAT_ENUMERATOR
-  XF_STAT_KIND_COUNT
+      XF_STAT_KIND_COUNT
 } xf_stat_kind;
 
 typedef uint64_t xf_stat_set;
 #define XF_STAT_BIT(kind) ((xf_stat_set)1 << (kind))
 
-typedef enum { XF_VALUE_NONE, XF_VALUE_INT, XF_VALUE_REAL, XF_VALUE_TEXT, XF_VALUE_REF, XF_VALUE_BYTES } xf_value_type;
+typedef enum {
+  XF_VALUE_NONE,
+  XF_VALUE_INT,
+  XF_VALUE_REAL,
+  XF_VALUE_TEXT,
+  XF_VALUE_REF,
+  XF_VALUE_BYTES
+} xf_value_type;
 
 typedef struct {
   xf_value_type type;
