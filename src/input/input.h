@@ -1,0 +1,49 @@
+/* One run as it was found, and the way from its files to plain XSpace bytes. */
+#ifndef XF_INPUT_INPUT_H
+#define XF_INPUT_INPUT_H
+
+#include "base/source.h"
+#include "base/vec.h"
+
+/* One host's profile. */
+typedef struct {
+  const char *host;   /* distinct within the run, and fit to be part of a file name */
+  const char *label;  /* for messages: its path, or "archive/member" */
+  const char *path;   /* the file that it is, or the archive that holds it; NULL for a stream or memory */
+  bool is_member;     /* of an archive */
+  bool is_open;       /* `stored` is set */
+  xf_source stored;   /* as it is kept, perhaps compressed */
+  bool is_loaded;     /* the rest is set */
+  bool is_riegeli;    /* what `unpacked` holds */
+  xf_source unpacked; /* as XProf can read it */
+  xf_source source;   /* one XSpace */
+} xf_input_file;
+
+typedef enum {
+  XF_FROM_MEMORY,
+  XF_FROM_FOLDER,  /* all the profiles in the folder `path` */
+  XF_FROM_FILE,    /* the file `path`, which stands for itself */
+  XF_FROM_ARCHIVE, /* one folder of an archive */
+  XF_FROM_STREAM,  /* standard input or a pipe */
+  XF_FROM_MERGE,   /* several of the above; `path` is the first */
+} xf_input_kind;
+
+/* All zero is an empty run in memory. */
+typedef struct {
+  xf_input_kind kind;
+  const char *path;            /* as the user would write it */
+  const char *name;            /* for its folder in a log folder */
+  XF_VEC(xf_input_file) files; /* by host */
+} xf_input;
+
+/* Adds a profile, or an archive of one run, that lies in memory. It may be compressed, is not copied, and
+ * never touches the disk. `name` is a file name or a host's name, or NULL. */
+bool xf_input_add_memory(xf_arena *arena, xf_input *input, const char *name, xf_str bytes);
+
+/* Sets `stored` of every file. It reads nothing. */
+bool xf_input_open(xf_arena *arena, xf_input *input);
+/* Sets everything, through unlinked temporary files where needed. Says what a file is if it is no profile.
+ * Both calls may be repeated; what they open lives as long as `arena`, which must be the input's. */
+bool xf_input_load(xf_arena *arena, xf_input *input);
+
+#endif
