@@ -3,7 +3,7 @@
 #define XF_OPSTATS_HOST_SIDE_H
 
 #include "analysis/analysis.h"
-#include "op_stats.pb-c.h"
+#include "proto/op_stats.pb-c.h"
 
 typedef struct xf_host_side xf_host_side;
 
