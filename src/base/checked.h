@@ -21,7 +21,9 @@ static inline int64_t xf_div_up(int64_t a, int64_t b) {
   return a < 0 || b <= 0 ? XF_UNKNOWN_AMOUNT : a / b + (a % b != 0);
 }
 
-static inline int64_t xf_round_up(int64_t a, int64_t multiple) { return xf_mul(xf_div_up(a, multiple), multiple); }
+static inline int64_t xf_round_up(int64_t a, int64_t multiple) {
+  return xf_mul(xf_div_up(a, multiple), multiple);
+}
 
 #define XF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define XF_MAX(a, b) ((a) > (b) ? (a) : (b))

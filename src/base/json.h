@@ -7,7 +7,8 @@
 
 #include "base/buffer.h"
 
-/* A tree that lives as long as the arena, or NULL, with no error recorded, if `text` is not one JSON value. */
+/* A tree that lives as long as the arena, or NULL, with no error recorded, if `text` is not one JSON value.
+ */
 const cJSON *xf_json_parse(xf_arena *arena, xf_str text);
 
 /* These accept NULL for `object` and `item`. */

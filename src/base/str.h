@@ -16,7 +16,9 @@ typedef struct {
 } xf_str;
 
 /* NULL gives an empty view. */
-static inline xf_str xf_str_of(const char *text) { return (xf_str){text ? text : "", text ? strlen(text) : 0}; }
+static inline xf_str xf_str_of(const char *text) {
+  return (xf_str){text ? text : "", text ? strlen(text) : 0};
+}
 
 static inline bool xf_str_equal(xf_str a, xf_str b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
@@ -52,5 +54,7 @@ XF_PRINTF(2) char *xf_format(xf_arena *arena, const char *format, ...);
 size_t xf_utf8_length(xf_str view);
 /* `text` itself if it is UTF-8, or else a copy with `?` for each stray byte. JSON and protobuf need that. */
 const char *xf_valid_utf8(xf_arena *arena, const char *text);
+/* A terminated copy of the same length that is valid in that way, and holds no zero. */
+char *xf_text_copy(xf_arena *arena, xf_str view);
 
 #endif

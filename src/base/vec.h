@@ -22,18 +22,21 @@ __attribute__((returns_nonnull)) void *xf_vec_extend(xf_arena *arena, void *item
                                                      size_t *capacity, size_t item_size);
 
 /* Appends a zeroed item and gives its address. Pointers to earlier items may no longer hold. */
-#define XF_PUSH(arena, vec)                                                                               \
-  ((vec).items = xf_vec_extend(arena, (void *)(vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items), \
+#define XF_PUSH(arena, vec)                                                                          \
+  ((vec).items =                                                                                     \
+       xf_vec_extend(arena, (void *)(vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items), \
    &(vec).items[(vec).count++])
 
 /* Declares `item` as a pointer to each item in turn. */
-#define XF_EACH(item, vec)                                                        \
-  for (__typeof__((vec).items) item = (vec).items; /* NOLINT(*-macro-parentheses) */ \
+#define XF_EACH(item, vec)                                                               \
+  for (__typeof__(&(vec).items[0]) item = (vec).items; /* NOLINT(*-macro-parentheses) */ \
        (item) && (item) < (vec).items + (vec).count; (item)++)
 
 /* Sorts like qsort, but keeps equal items in their order, so that output is the same everywhere. */
-void xf_sort(xf_arena *arena, void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
-#define XF_SORT(arena, vec, compare) xf_sort(arena, (void *)(vec).items, (vec).count, sizeof *(vec).items, compare)
+void xf_sort(xf_arena *arena, void *items, size_t count, size_t size,
+             int (*compare)(const void *, const void *));
+#define XF_SORT(arena, vec, compare) \
+  xf_sort(arena, (void *)(vec).items, (vec).count, sizeof *(vec).items, compare)
 
 /* -1, 0 or 1. */
 #define XF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -62,7 +62,8 @@ __attribute__((always_inline)) static inline bool xf_wire_head(xf_wire *wire, xf
   field->number = (uint32_t)(tag >> 3);
   field->type = (xf_wire_type)(tag & 7);
   field->bytes = (xf_str){"", 0};
-  if (field->type == XF_WIRE_VARINT || field->type == XF_WIRE_BYTES) return xf_wire_varint(wire, &field->value);
+  if (field->type == XF_WIRE_VARINT || field->type == XF_WIRE_BYTES)
+    return xf_wire_varint(wire, &field->value);
   if (field->type == XF_WIRE_FIXED64) return xf_wire_fixed(wire, 8, &field->value);
   if (field->type == XF_WIRE_FIXED32) return xf_wire_fixed(wire, 4, &field->value);
   return xf_wire_damage(wire);

@@ -38,8 +38,8 @@ typedef struct {
 void xf_cursor_start(xf_cursor *cursor, const xf_plane *plane, const xf_line *line);
 /* False at the end of the line, and on failure. */
 bool xf_cursor_next(xf_cursor *cursor, xf_event *event);
-/* The `wanted` stats of the event just read, on top of those of its type. The last of a kind wins. Damage sets
- * `failed`, which ends the walk. */
+/* The `wanted` stats of the event just read, on top of those of its type. The last of a kind wins. Damage
+ * sets `failed`, which ends the walk. */
 void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats);
 
 /* For stats of any name: start with xf_wire_of(event->bytes). */

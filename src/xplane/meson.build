@@ -1,0 +1,1 @@
+sources += files('cursor.c', 'plane.c', 'reader.c', 'space.c', 'stats.c')

@@ -15,7 +15,9 @@ typedef struct {
   size_t window_size;
   char *buffer;
   size_t capacity, read_ahead;
-  bool failed; /* the error is recorded in the arena's task */
+  bool is_whole_file;   /* set by the caller, so that a plane that runs past the end reads as "cut short" */
+  bool counts_progress; /* likewise */
+  bool failed;          /* the error is recorded in the arena's task */
 } xf_reader;
 
 /* `reader` is all zero, or was started before with the same arena. */

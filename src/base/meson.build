@@ -1,0 +1,18 @@
+sources += files(
+  'arena.c',
+  'buffer.c',
+  'json.c',
+  'map.c',
+  'parallel.c',
+  'source.c',
+  'str.c',
+  'task.c',
+  'vec.c',
+  'verdict.c',
+  'wire.c',
+)
+unit_tests += {
+  'arena': files('arena_test.c'),
+  'map': files('map_test.c'),
+  'str': files('str_test.c'),
+}

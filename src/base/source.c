@@ -1,0 +1,80 @@
+#include "base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+enum { READ_STEP = 64 * 1024 };
+
+xf_source xf_source_of_memory(const char *name, xf_str bytes) {
+  return (xf_source){.name = name, .memory = bytes.data ? bytes.data : "", .fd = -1, .size = bytes.size};
+}
+
+bool xf_source_open(xf_arena *arena, const char *path, xf_source *source) {
+  /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s", path);
+  xf_defer_close(arena, fd);
+  struct stat info;
+  if (fstat(fd, &info) != 0) return xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s", path);
+  if (!S_ISREG(info.st_mode)) return xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: not a regular file", path);
+  *source = (xf_source){.name = xf_strdup(arena, path), .fd = fd, .size = (uint64_t)info.st_size};
+  return true;
+}
+
+static bool holds(xf_arena *arena, const xf_source *source, uint64_t offset, size_t size) {
+  return (offset <= source->size && size <= source->size - offset) ||
+         xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: the file is cut short", source->name);
+}
+
+bool xf_source_read(xf_arena *arena, const xf_source *source, uint64_t offset, size_t size, void *into) {
+  if (!holds(arena, source, offset, size)) return false;
+  if (source->memory) {
+    if (size) memcpy(into, source->memory + offset, size);
+    return true;
+  }
+  for (size_t done = 0; done < size;) {
+    ssize_t got = pread(source->fd, (char *)into + done, size - done, (off_t)(source->start + offset + done));
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) return xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s", source->name);
+    if (got == 0)
+      return xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: the file shrank while it was read", source->name);
+    done += (size_t)got;
+  }
+  return true;
+}
+
+bool xf_source_load(xf_arena *arena, const xf_source *source, uint64_t offset, size_t size, xf_str *bytes) {
+  if (!holds(arena, source, offset, size)) return false;
+  if (source->memory) {
+    *bytes = (xf_str){source->memory + offset, size};
+    return true;
+  }
+  char *copy = xf_alloc_raw(arena, size);
+  *bytes = (xf_str){copy, size};
+  return xf_source_read(arena, source, offset, size, copy);
+}
+
+static bool read_to_end(xf_buffer *out, int fd, const char *path) {
+  for (;;) {
+    ssize_t got = read(fd, xf_buffer_reserve(out, READ_STEP), READ_STEP);
+    if (got == 0) return true;
+    if (got < 0 && errno != EINTR) return xf_fail_errno(out->arena, XPLANEFIX_ERROR_INPUT, "%s", path);
+    if (got > 0) xf_buffer_resize(out, out->size + (size_t)got);
+    xf_check_limit(out->arena, XF_LIMIT_INPUT_SIZE, out->size, path, "its size in bytes");
+  }
+}
+
+bool xf_read_file(xf_arena *arena, const char *path, xf_str *bytes) {
+  xf_arena *while_open = xf_arena_child(arena);
+  xf_buffer out = {arena};
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd >= 0) xf_defer_close(while_open, fd);
+  bool done = fd >= 0 ? read_to_end(&out, fd, path) : xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s", path);
+  xf_arena_free(while_open);
+  *bytes = xf_buffer_view(&out);
+  return done;
+}
