@@ -82,9 +82,9 @@ const xf_value *xf_find_stat(const xf_named_stats *stats, const char *name) {
 bool xf_plane_is_gpu(const xf_plane *plane) { return xf_starts_with(plane->name, "/device:GPU:"); }
 
 bool xf_line_is_derived(const xf_line *line) {
-  /* XProf numbers its own lines upwards from this id. */
-  const int64_t first = 0xdeadbeef;
-  return line->id >= first && line->id <= first + 389;
+  /* XProf numbers its own lines upwards from a 32-bit id, which it writes with or without a sign. */
+  const uint32_t first = 0xdeadbeef, count = 390;
+  return (uint32_t)line->id - first < count;
 }
 
 /* A module's entry is named "name(program id)". Older profiles have the id nowhere else. */
