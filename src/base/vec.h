@@ -28,8 +28,8 @@ __attribute__((returns_nonnull)) void *xf_vec_extend(xf_arena *arena, void *item
    &(vec).items[(vec).count++])
 
 /* Declares `item` as a pointer to each item in turn. */
-#define XF_EACH(item, vec)                                                               \
-  for (__typeof__(&(vec).items[0]) item = (vec).items; /* NOLINT(*-macro-parentheses) */ \
+#define XF_EACH(item, vec)                                                             \
+  for (__typeof__(*(vec).items) *item = (vec).items; /* NOLINT(*-macro-parentheses) */ \
        (item) && (item) < (vec).items + (vec).count; (item)++)
 
 /* Sorts like qsort, but keeps equal items in their order, so that output is the same everywhere. */
