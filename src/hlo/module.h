@@ -37,6 +37,8 @@ typedef struct {
   const char *op_type, *op_name, *deduplicated_name;
   const char *source_file; /* from the stack frames where there are any: the innermost that is the user's */
   int32_t source_line;
+  const char *innermost_file; /* what XProf shows, which may lie in a library */
+  int32_t innermost_line;
   int32_t stack_frame; /* counts from 1; 0 if there is none */
 } xf_hlo_metadata;
 
@@ -84,7 +86,7 @@ struct xf_hlo_module {
  * `name`. */
 const xf_hlo_module *xf_hlo_module_read(xf_arena *arena, const char *name, xf_str bytes);
 
-/* NULL if there is no such instruction. */
+/* NULL if there is no such instruction. Inside fusions it finds only custom calls and further fusions. */
 const xf_instruction *xf_hlo_find(const xf_hlo_module *module, const char *name);
 
 /* NULL if there is no such operand. */
@@ -105,6 +107,16 @@ static inline bool xf_hlo_is_fused(const xf_instruction *instruction) {
 
 /* The value of a constant with one element, of pred, 8 to 64-bit integer, F16, BF16, F32 or F64. */
 bool xf_hlo_scalar(const xf_instruction *instruction, double *value);
+
+typedef struct {
+  const char *file;
+  int32_t file_id; /* 0, and `file` is "", where the frame or its file is missing */
+  int32_t line, column;
+  int32_t parent; /* always below its own id; 0 for the outermost */
+} xf_hlo_frame;
+
+/* `frames` may be NULL, and `id` anything. */
+xf_hlo_frame xf_hlo_frame_at(const Xf__Hlo__StackFrames *frames, int32_t id);
 
 /* "file:line:column" for each frame of its call stack, the innermost first, one a line; "" without any. */
 const char *xf_hlo_stack(xf_arena *arena, const xf_instruction *instruction);

@@ -59,6 +59,9 @@ int xf_dtype_bits(xf_dtype dtype);
 /* Real floating point, of any width. */
 bool xf_dtype_is_float(xf_dtype dtype);
 
+/* A module with a shape of higher rank counts as damaged. */
+#define XF_MAX_RANK 255
+
 /* Equal shapes of one module mostly share one address. */
 typedef struct xf_shape {
   xf_dtype dtype;
