@@ -1,0 +1,109 @@
+"""Each run of testdata/, and how it is made."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from support import Profile
+
+from . import assembled, models, thunks, transformer, zoo
+from .compiler import CUBLAS, Compiled, Program, compile_for, triton
+from .recording import at_rate, record, telling_nothing
+
+_PTX = r"\.ptx"
+_PTX_AND_TEXT = r"\.ptx|_optimizations\.txt"
+_WITH_PROTOS = r"\.ptx|_optimizations\.(txt|hlo\.pb)|gpu_target_config\.pbtxt"
+
+
+def _save(profile: Profile, folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    profile.write(folder)
+
+
+def _save_dump(programs: list[Compiled], folder: Path, endings: str) -> None:
+    folder.mkdir()
+    for compiled in programs:
+        for name, data in compiled.dump.items():
+            if re.search(f"({endings})$", name):
+                (folder / name).write_bytes(data)
+
+
+def _truth(compiled: Compiled) -> dict[str, Any]:
+    ptx, kernels = thunks.matrix_types(compiled), {}
+    for launch in thunks.launches(compiled):
+        types = ptx[launch.kernel] if launch.kernel else None
+        kernels[launch.op.name] = {
+            "hlo_op": launch.op.name,
+            "name": launch.kernel or "library_kernel",
+            "uses_tensor_core": None if types is None else bool(types),
+            "matrix_types": types,
+            "math_types": None if types is None else thunks.math_types(types),
+        }
+    about = {"about": compiled.program.about, "flops": compiled.program.flops}
+    return {"module": compiled.hlo.hlo_module.name, **about, "kernels": list(kernels.values())}
+
+
+def _plain(programs: list[Program], folder: Path, gpu: str = "h100", dump: str = "", **how: Any) -> None:
+    compiled = [compile_for(gpu, program) for program in programs]
+    _save(record(compiled, **{"steps": 3} | how), folder)
+    if dump:
+        _save_dump(compiled, folder / "xla_dump", dump)
+
+
+def _transformer(folder: Path, graphs: bool) -> None:
+    _plain([transformer.program(CUBLAS), models.reward_model()], folder, steps=2, graphs=graphs)
+
+
+def _zoo(gpu: str, folder: Path) -> None:
+    jax.config.update("jax_enable_x64", True)
+    compiled = []
+    for program in zoo.programs():
+        try:
+            compiled.append(compile_for(gpu, program))
+        except jax.errors.JaxRuntimeError as error:
+            print(f"  {gpu} cannot run {program.name}: {str(error).splitlines()[0]:.100}", file=sys.stderr)
+    _save(record(compiled, timing=telling_nothing), folder)
+    _save_dump(compiled, folder / "xla_dump", _PTX)
+    lines = ",\n".join(json.dumps(_truth(each)) for each in compiled)
+    (folder / "truth.json").write_text(f"[\n{lines}\n]\n")
+
+
+def _two_builds(folder: Path) -> None:
+    """One function at two precisions: the same names and launch sizes, and other instructions."""
+    own, other = (
+        compile_for("a100", models.matmul("float32", 1024, triton(32, 32, 16), precision))
+        for precision in ("highest", "default")
+    )
+    _save(record([own], timing=telling_nothing), folder)
+    _save_dump([own], folder / "xla_dump", _PTX_AND_TEXT)
+    # In a process of its own, the second build would have had the same id.
+    prefix = f"module_{own.hlo.hlo_module.id:04}"
+    other.dump = {re.sub(r"^module_\d+", prefix, name): data for name, data in other.dump.items()}
+    _save_dump([other], folder / "other_dump", _PTX_AND_TEXT)
+
+
+RUNS: dict[str, Callable[[Path], None]] = {
+    "h100-bf16-matmul": partial(_plain, [models.matmul("bfloat16", 32768)], steps=10, timing=at_rate(600)),
+    "h100-tf32-matmul": partial(_plain, [models.matmul("float32", 32768)], steps=10, timing=at_rate(400)),
+    "h100-fp32-highest": partial(
+        _plain, [models.matmul("float32", 8192, precision="highest")], steps=10, timing=at_rate(50)
+    ),
+    "transformer": partial(_transformer, graphs=False),
+    "transformer-graphs": partial(_transformer, graphs=True),
+    "fp8-model": partial(_plain, [models.quantised_mlp(fp8=True)]),
+    "fp8-model-bf16": partial(_plain, [models.quantised_mlp(fp8=False)]),
+    "fp8-model-a100": partial(_plain, [models.quantised_mlp(fp8=True)], gpu="a100"),
+    "fp8-fallbacks": partial(_plain, models.fp8_fallbacks(), dump=_WITH_PROTOS),
+    "convolutions": partial(_plain, models.convnets()),
+    **{f"zoo-{gpu}": partial(_zoo, gpu) for gpu in ("t4", "a100", "h100", "b200")},
+    "two-builds": _two_builds,
+    "tensorflow-cnn": lambda folder: _save(assembled.tensorflow_cnn(), folder),
+    "amd-gemm": lambda folder: _save(assembled.amd_gemm(), folder),
+}
