@@ -3,13 +3,8 @@
 #ifndef XF_HLO_MATRIX_H
 #define XF_HLO_MATRIX_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/vec.h"
 #include "base/verdict.h"
-
-struct xf_instruction;
+#include "hlo/module.h"
 
 /* The GPU and the compiler. All zero is a GPU of which nothing is known. */
 typedef struct {
@@ -48,8 +43,7 @@ typedef enum {
 typedef enum {
   XF_LAUNCHES_ANY,     /* a library or the runtime launches any number, of any name, or none */
   XF_LAUNCHES_OWN,     /* XLA generates one, named after the instruction or a twin of it */
-  XF_LAUNCHES_SEVERAL, /* XLA generates one or more, whose names begin with the instruction's (sort, scatter)
-                        */
+  XF_LAUNCHES_SEVERAL, /* XLA generates one or more, named `kernel_name` and `kernel_name`__n: a sort */
   XF_LAUNCHES_NAMED,   /* one, under `kernel_name` */
   XF_LAUNCHES_NOTHING, /* none: a bitcast, a tuple, a parameter, or control flow, whose kernels are its
                           bodies' */
@@ -66,8 +60,9 @@ typedef struct {
   xf_direction direction;
   int64_t batch, m, n, k;
   int64_t flops;
-  const struct xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
-  const struct xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
+  const xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
+  const xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
+  xf_dtype lhs_type, rhs_type;
   int precision;                            /* the highest that an operand asks for: 0, 1 HIGH, 2 HIGHEST */
   int algorithm;                            /* PrecisionConfig.Algorithm; 0 if unset */
 } xf_product;
@@ -84,9 +79,9 @@ typedef struct xf_matrix_op {
   xf_answer has_product; /* unknown for an opaque call */
   xf_backend backend;
   xf_launches launches;
-  const char *kernel_name; /* with XF_LAUNCHES_NAMED, as the profile will have it; else NULL */
+  const char *kernel_name; /* as the profile will have it, with SEVERAL and NAMED; else NULL */
 
-  XF_VEC(xf_product) products; /* largest first. Empty without a product, and for an opaque one */
+  XF_VEC(xf_product) products; /* largest first; empty unless has_product is yes */
   xf_matrix_kind kind;         /* of the largest */
   int64_t flops;               /* of all products in one execution; 0 if there is none, negative if unknown */
   int64_t passes;              /* products executed for each one counted: 3 for BF16x3, else 1 */
@@ -110,13 +105,18 @@ typedef struct xf_matrix_op {
       tensor_math; /* the arithmetic if it runs on Tensor Cores; unknown if it cannot or HLO cannot tell */
   xf_math scalar_math; /* and if it does not */
 
+  /* Why FP8 operands get wider arithmetic inside the kernel, as a clause; NULL if they do not. */
+  const char *widened_because;
+
   xf_tiling tiling;
 } xf_matrix_op;
 
 /* Never NULL. Takes time in proportion to the instruction's own fused computations. */
 __attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(
-    xf_arena *arena, const struct xf_instruction *instruction, const xf_target *target);
+    xf_arena *arena, const xf_instruction *instruction, const xf_target *target);
 
+/* The math type that values of `dtype` would have if nothing widened or narrowed them. */
+xf_math xf_math_of_dtype(xf_dtype dtype);
 /* "dot", "convolution" or "attention"; NULL for none. */
 const char *xf_matrix_kind_name(xf_matrix_kind kind);
 /* As in a sentence: "cuBLAS", or "hipBLASLt" on AMD. */

@@ -1,0 +1,16 @@
+sources += files(
+  'arithmetic.c',
+  'attention.c',
+  'bytecode.c',
+  'calls.c',
+  'convolution.c',
+  'dot.c',
+  'engine.c',
+  'ffi.c',
+  'fusion.c',
+  'handwritten.c',
+  'op.c',
+  'reading.c',
+  'signature.c',
+  'tiling.c',
+)

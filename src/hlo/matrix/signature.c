@@ -1,0 +1,106 @@
+/* What an instruction computes, in words that do not change from one build to the next. */
+#include "hlo/matrix/reading.h"
+
+static void put_matrix(xf_buffer *out, xf_dtype type, int64_t batch, int64_t rows, int64_t columns) {
+  xf_putf(out, "%s[", xf_dtype_name(type));
+  if (batch != 1) xf_putf(out, "%lld,", (long long)batch);
+  xf_putf(out, "%lld,%lld]", (long long)rows, (long long)columns);
+}
+
+static void put_operands(xf_buffer *out, const xf_product *product) {
+  if (!product->lhs) return;
+  xf_put_char(out, ' ');
+  xf_put_shape(out, product->lhs->shape, false);
+  xf_put(out, " x ");
+  xf_put_shape(out, product->rhs->shape, false);
+}
+
+static void put_dot(xf_buffer *out, const xf_product *product) {
+  xf_put(out, product->kind == XF_MATRIX_SCALED_DOT   ? "scaled dot"
+              : product->kind == XF_MATRIX_RAGGED_DOT ? "ragged dot"
+                                                      : "dot");
+  if (product->flops < 0) {
+    put_operands(out, product);
+    return;
+  }
+  xf_put_char(out, ' ');
+  put_matrix(out, product->lhs_type, product->batch, product->m, product->k);
+  xf_put(out, " x ");
+  put_matrix(out, product->rhs_type, product->batch, product->k, product->n);
+}
+
+typedef enum { SIZE, STRIDE, PADDING, DILATION, INPUT_DILATION } window_part;
+
+static int64_t window_value(const Xf__Hlo__WindowDimension *dim, window_part part) {
+  const int64_t values[] = {dim->size, dim->stride, dim->padding_low, dim->window_dilation, dim->base_dilation};
+  return values[part];
+}
+
+static void put_window(xf_buffer *out, const Xf__Hlo__Window *window, window_part part) {
+  static const char *const labels[] = {"window", "stride", "padding", "dilation", "input dilation"};
+  bool is_worth_saying = part < DILATION && window->n_dimensions;
+  for (size_t i = 0; i < window->n_dimensions; i++) is_worth_saying |= window_value(window->dimensions[i], part) > 1;
+  if (!is_worth_saying) return;
+  xf_putf(out, ", %s ", labels[part]);
+  for (size_t i = 0; i < window->n_dimensions; i++) {
+    if (i) xf_put_char(out, 'x');
+    xf_put_int(out, window_value(window->dimensions[i], part));
+    if (part == PADDING) xf_putf(out, "_%lld", (long long)window->dimensions[i]->padding_high);
+  }
+}
+
+static void put_convolution(xf_buffer *out, const xf_product *product) {
+  xf_put(out, "convolution");
+  if (product->direction == XF_BACKWARD_INPUT) xf_put(out, " backward-input");
+  if (product->direction == XF_BACKWARD_FILTER) xf_put(out, " backward-filter");
+  put_operands(out, product);
+  const Xf__Hlo__Window *window = product->instruction->attributes->window;
+  for (window_part part = SIZE; window && part <= INPUT_DILATION; part++) put_window(out, window, part);
+  if (product->batch > 0) xf_putf(out, ", groups %lld", (long long)product->batch);
+}
+
+static void put_attention(xf_buffer *out, const xf_product *product) {
+  xf_put(out, product->direction == XF_BACKWARD ? "attention backward" : "attention");
+  if (product->flops < 0) {
+    put_operands(out, product);
+    return;
+  }
+  xf_put_char(out, ' ');
+  put_matrix(out, product->lhs_type, product->batch, product->m, product->k);
+  xf_put(out, " x ");
+  put_matrix(out, product->rhs_type, product->batch, product->n, product->k);
+}
+
+static void put_other(xf_buffer *out, const xf_reading *reading) {
+  const xf_instruction *instruction = reading->instruction;
+  const xf_computation *body = xf_hlo_fused(instruction);
+  const char *target = instruction->attributes->custom_call_target;
+  if (reading->op->launches == XF_LAUNCHES_NAMED) {
+    xf_putf(out, "kernel %s", reading->op->kernel_name);
+  } else if (body) {
+    const xf_instruction *first = body->root->opcode == XF_HLO_TUPLE ? xf_hlo_operand(body->root, 0) : NULL;
+    xf_putf(out, "%s fusion", (first ? first : body->root)->opcode_name);
+  } else {
+    xf_put(out, xf_is_empty(target) ? instruction->opcode_name : target);
+  }
+  xf_put_char(out, ' ');
+  xf_put_shape(out, xf_shape_first(instruction->shape), false);
+}
+
+const char *xf_signature(const xf_reading *reading) {
+  const xf_matrix_op *op = reading->op;
+  xf_buffer out = {reading->arena};
+  if (!op->products.count || op->backend == XF_BACKEND_PALLAS || op->backend == XF_BACKEND_MOSAIC) {
+    put_other(&out, reading);
+    return xf_buffer_text(&out);
+  }
+  if (op->kind == XF_MATRIX_CONVOLUTION) {
+    put_convolution(&out, op->products.items);
+  } else if (op->kind == XF_MATRIX_ATTENTION) {
+    put_attention(&out, op->products.items);
+  } else {
+    put_dot(&out, op->products.items);
+  }
+  if (op->products.count > 1) xf_putf(&out, " and %zu more", op->products.count - 1);
+  return xf_buffer_text(&out);
+}
