@@ -63,8 +63,8 @@ typedef struct {
   const xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
   const xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
   xf_dtype lhs_type, rhs_type;
-  int precision;                            /* the highest that an operand asks for: 0, 1 HIGH, 2 HIGHEST */
-  int algorithm;                            /* PrecisionConfig.Algorithm; 0 if unset */
+  int precision; /* the highest that an operand asks for: 0, 1 HIGH, 2 HIGHEST */
+  int algorithm; /* PrecisionConfig.Algorithm; 0 if unset */
 } xf_product;
 
 /* A Triton kernel's tiling. What the config does not say is 0. */
@@ -112,8 +112,9 @@ typedef struct xf_matrix_op {
 } xf_matrix_op;
 
 /* Never NULL. Takes time in proportion to the instruction's own fused computations. */
-__attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(
-    xf_arena *arena, const xf_instruction *instruction, const xf_target *target);
+__attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(xf_arena *arena,
+                                                                       const xf_instruction *instruction,
+                                                                       const xf_target *target);
 
 /* The math type that values of `dtype` would have if nothing widened or narrowed them. */
 xf_math xf_math_of_dtype(xf_dtype dtype);

@@ -1,1 +1,2 @@
 sources += files('decode.c', 'decode_shape.c', 'frames.c', 'literal.c', 'module.c', 'opcode.c', 'shape.c')
+subdir('matrix')

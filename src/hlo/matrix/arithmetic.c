@@ -1,8 +1,9 @@
-/* Which arithmetic a product asks for, whether the GPU's Tensor Cores offer it, and what its back end is known to
- * do with it. The rules for Triton were taken from the PTX that XLA emits. */
+/* Which arithmetic a product asks for, whether the GPU's Tensor Cores offer it, and what its back end is
+ * known to do with it. The rules for Triton were taken from the PTX that XLA emits. */
 #include "hlo/matrix/reading.h"
 
-/* By PrecisionConfig.Algorithm's numbers. The last two are expanded into separate FP8 dots before we see them. */
+/* By PrecisionConfig.Algorithm's numbers. The last two are expanded into separate FP8 dots before we see
+ * them. */
 static const struct {
   const char *name;
   xf_math math;
@@ -70,7 +71,8 @@ static xf_math asked_math(const xf_reading *reading, const xf_product *product) 
   const xf_target *target = reading->target;
   xf_math math = operand_math(product);
   if (product->algorithm < 0 || (size_t)product->algorithm >= XF_COUNT(algorithms)) return XF_MATH_UNKNOWN;
-  /* An algorithm narrows operands. Those that XLA has already narrowed or widened for it speak for themselves. */
+  /* An algorithm narrows operands. Those that XLA has already narrowed or widened for it speak for
+   * themselves. */
   if (product->algorithm && math == XF_MATH_F32) {
     reading->op->passes = algorithms[product->algorithm].passes;
     return algorithms[product->algorithm].math;
@@ -91,12 +93,14 @@ static const char *how_to_be_eligible(const xf_reading *reading, const xf_produc
   if (math == XF_MATH_F32 && does[XF_MATH_TF32] == XF_YES) {
     return product->kind == XF_MATRIX_CONVOLUTION
                ? "Leave the precision at its default, which allows TF32, or use BF16."
-               : "Leave the precision at its default, which allows TF32; or ask for precision=\"BF16_BF16_F32_X6\", "
+               : "Leave the precision at its default, which allows TF32; or ask for "
+                 "precision=\"BF16_BF16_F32_X6\", "
                  "which is about as exact as FP32 and runs on Tensor Cores.";
   }
   if (!math && does[XF_MATH_INT8] == XF_YES)
     return "Use int8 operands with preferred_element_type=int32, or a floating-point type.";
-  if (math == XF_MATH_F64 && does[XF_MATH_TF32] == XF_YES) return "Use FP32 or BF16, if that is exact enough.";
+  if (math == XF_MATH_F64 && does[XF_MATH_TF32] == XF_YES)
+    return "Use FP32 or BF16, if that is exact enough.";
   if (does[XF_MATH_BF16] == XF_YES) return "Use BF16 or FP16.";
   return does[XF_MATH_F16] == XF_YES ? "Use FP16, the only floating-point type that they take." : NULL;
 }
@@ -104,7 +108,8 @@ static const char *how_to_be_eligible(const xf_reading *reading, const xf_produc
 static const char *why_not_eligible(const xf_reading *reading, const xf_product *product, xf_math math) {
   const xf_target *target = reading->target;
   xf_arena *arena = reading->arena;
-  if (target->tensor_cores[XF_MATH_F16] == XF_NO) return xf_format(arena, "This GPU has no %s.", units(target));
+  if (target->tensor_cores[XF_MATH_F16] == XF_NO)
+    return xf_format(arena, "This GPU has no %s.", units(target));
   if (!math) return xf_format(arena, "No %s multiply %s values.", units(target), reading->op->storage_type);
   if (math == XF_MATH_F32 && target->tensor_cores[XF_MATH_TF32] == XF_YES) {
     return xf_format(arena, "It asks for full FP32 (%s), which rules out TF32.",
@@ -119,7 +124,8 @@ static xf_math widen_for_gpu(const xf_reading *reading, const xf_product *produc
   const xf_answer *does = reading->target->tensor_cores;
   if (math == XF_MATH_INT4 && does[math] == XF_NO) return XF_MATH_INT8;
   if (!is_narrow_float(math) || does[math] != XF_NO) return math;
-  reading->op->widened_because = xf_format(reading->arena, "this GPU has no %s arithmetic", xf_math_label(math));
+  reading->op->widened_because =
+      xf_format(reading->arena, "this GPU has no %s arithmetic", xf_math_label(math));
   return product->kind == XF_MATRIX_SCALED_DOT ? XF_MATH_BF16 : XF_MATH_F16;
 }
 
@@ -163,10 +169,11 @@ static const char *why_tile_widens(const xf_reading *reading, const xf_product *
   if (is_hopper && product->precision == XF_PRECISION_HIGHEST)
     return "precision=\"highest\" keeps Triton from using the FP8 instruction";
   if (warps_fit && tile->m % 64 == 0 && tile->n % n_step == 0 && (!tile->k || tile->k >= 32)) return NULL;
-  return xf_format(reading->arena,
-                   "Triton's tile of %lldx%lld with %lld warps does not fit the FP8 instruction, which needs 64x16x32 "
-                   "and 4 warps",
-                   (long long)tile->m, (long long)tile->n, (long long)tile->warps);
+  return xf_format(
+      reading->arena,
+      "Triton's tile of %lldx%lld with %lld warps does not fit the FP8 instruction, which needs 64x16x32 "
+      "and 4 warps",
+      (long long)tile->m, (long long)tile->n, (long long)tile->warps);
 }
 
 static void judge_narrow_triton(const xf_reading *reading, const xf_product *product) {
@@ -211,14 +218,16 @@ static void judge_triton(const xf_reading *reading, const xf_product *product) {
       !reading->target->is_amd) {
     op->tensor_math = XF_MATH_TF32;
     op->passes = 1;
-    expect(op, XF_YES, "Triton compiles the algorithm BF16_BF16_F32_X9 to one TF32 product in this version of JAX.");
+    expect(op, XF_YES,
+           "Triton compiles the algorithm BF16_BF16_F32_X9 to one TF32 product in this version of JAX.");
   } else if (op->widened_because) {
     expect(op, XF_YES,
            xf_format(reading->arena, "Triton runs this dot on %s in %s, since %s.", units(reading->target),
                      xf_math_label(op->tensor_math), op->widened_because));
   } else {
     expect(op, XF_YES,
-           xf_format(reading->arena, "Triton compiles a dot of %s values to matrix instructions.", op->storage_type));
+           xf_format(reading->arena, "Triton compiles a dot of %s values to matrix instructions.",
+                     op->storage_type));
   }
 }
 
@@ -227,11 +236,14 @@ static const char *why_library_may_decline(const xf_product *product, xf_math ma
   if (product->kind == XF_MATRIX_ATTENTION || product->flops < 0) return NULL;
   if (product->kind != XF_MATRIX_CONVOLUTION) {
     int64_t least = XF_MIN(XF_MIN(product->m, product->n), product->k);
-    return least == 1 ? "a product with a vector" : least < 8 && xf_math_bits(math) >= 32 ? "so thin a product" : NULL;
+    return least == 1                              ? "a product with a vector"
+           : least < 8 && xf_math_bits(math) >= 32 ? "so thin a product"
+                                                   : NULL;
   }
   const Xf__Hlo__Window *window = product->instruction->attributes->window;
   int64_t inputs = product->k;
-  for (size_t i = 0; window && i < window->n_dimensions; i++) inputs /= XF_MAX(window->dimensions[i]->size, 1);
+  for (size_t i = 0; window && i < window->n_dimensions; i++)
+    inputs /= XF_MAX(window->dimensions[i]->size, 1);
   return inputs < 8 || product->n < 8 ? "a convolution with so few channels in a group" : NULL;
 }
 
@@ -245,21 +257,25 @@ static void judge_library(const xf_reading *reading, const xf_product *product) 
     sentence = xf_format(reading->arena, "For %s, %s has kernels with and without %s.", doubt, library,
                          units(reading->target));
   } else if (op->tensor_math == XF_MATH_TF32) {
-    sentence = xf_format(reading->arena, "The HLO allows TF32, and %s then usually picks a TF32 kernel.", library);
+    sentence =
+        xf_format(reading->arena, "The HLO allows TF32, and %s then usually picks a TF32 kernel.", library);
   } else {
-    sentence = xf_format(reading->arena, "The HLO sends a product in %s to %s, which usually runs those on %s.",
-                         xf_math_label(op->tensor_math), library, units(reading->target));
+    sentence =
+        xf_format(reading->arena, "The HLO sends a product in %s to %s, which usually runs those on %s.",
+                  xf_math_label(op->tensor_math), library, units(reading->target));
   }
   expect(op, doubt ? XF_UNKNOWN : XF_YES, sentence);
 }
 
 static void judge_product(const xf_reading *reading, const xf_product *product) {
   xf_matrix_op *op = reading->op;
-  xf_math math = widen_for_gpu(reading, product, asked_math(reading, product)), stored = operand_math(product);
+  xf_math math = widen_for_gpu(reading, product, asked_math(reading, product)),
+          stored = operand_math(product);
   judge_eligibility(reading, product, math);
   if (op->eligible != XF_NO) op->tensor_math = math;
   /* CUDA cores accumulate 16-bit and narrower floats in FP32. */
-  op->scalar_math = stored == XF_MATH_F16 || stored == XF_MATH_BF16 || is_narrow_float(stored) ? XF_MATH_F32 : stored;
+  op->scalar_math =
+      stored == XF_MATH_F16 || stored == XF_MATH_BF16 || is_narrow_float(stored) ? XF_MATH_F32 : stored;
 
   if (op->backend == XF_BACKEND_SCALAR) {
     op->passes = 1;

@@ -13,7 +13,7 @@ typedef struct {
 
 /* The area of the scores on or below the diagonal that starts `shift` keys to the right of the first one. */
 static double area_below(double queries, double keys, double shift) {
-  double first = fmin(fmax(-shift, 0), queries);         /* the first row that sees any key */
+  double first = fmin(fmax(-shift, 0), queries);          /* the first row that sees any key */
   double full = fmin(fmax(keys - shift, first), queries); /* and the first that sees all */
   return (full - first) * ((first + full) / 2 + shift) + (queries - full) * keys;
 }
@@ -30,8 +30,9 @@ static int64_t visible_scores(const xf_product *product, const attention *mask) 
 
 static void count(xf_reading *reading, xf_product *product, const attention *mask) {
   /* Backward: the scores again, dQ and dK with the head size, dP and dV with the value size. */
-  int64_t depth = product->direction == XF_BACKWARD ? xf_add(xf_mul(3, product->k), xf_mul(2, mask->value_size))
-                                                    : xf_add(product->k, mask->value_size);
+  int64_t depth = product->direction == XF_BACKWARD
+                      ? xf_add(xf_mul(3, product->k), xf_mul(2, mask->value_size))
+                      : xf_add(product->k, mask->value_size);
   product->flops = xf_mul(xf_mul(2, product->batch), xf_mul(visible_scores(product, mask), depth));
   if (mask->depends_on_data || (mask->window > 0 && !mask->is_causal))
     xf_may_overstate(reading, INFINITY, "masked or packed sequences, counted at their full length");

@@ -6,7 +6,13 @@
 #include "hlo/shape.h"
 
 /* Triton's InputPrecision, which matters for F32 operands. */
-typedef enum { XF_INPUT_TF32, XF_INPUT_TF32_X3, XF_INPUT_IEEE, XF_INPUT_BF16_X3, XF_INPUT_BF16_X6 } xf_input_precision;
+typedef enum {
+  XF_INPUT_TF32,
+  XF_INPUT_TF32_X3,
+  XF_INPUT_IEEE,
+  XF_INPUT_BF16_X3,
+  XF_INPUT_BF16_X6
+} xf_input_precision;
 
 typedef struct {
   xf_dtype type;   /* of the left operand; may be unknown */

@@ -1,5 +1,5 @@
-/* The sizes of convolutions, as opcodes and as cuDNN calls. A call describes the forward convolution, whichever
- * of its three tensors it computes. */
+/* The sizes of convolutions, as opcodes and as cuDNN calls. A call describes the forward convolution,
+ * whichever of its three tensors it computes. */
 #include "hlo/matrix/reading.h"
 
 typedef struct {
@@ -27,8 +27,9 @@ static int64_t features(const xf_shape *shape, int64_t others) {
   return others > 0 && shape->elements >= 0 ? shape->elements / others : XF_UNKNOWN_AMOUNT;
 }
 
-/* No algorithm multiplies less than a convolution with a window of one over the same data would. So the window
- * bounds what Winograd and FFT can save, and the growth from input to output bounds the taps on padding. */
+/* No algorithm multiplies less than a convolution with a window of one over the same data would. So the
+ * window bounds what Winograd and FFT can save, and the growth from input to output bounds the taps on
+ * padding. */
 static void bound_savings(xf_reading *reading, const tensors *of, const Xf__Hlo__ConvolutionDimensions *dims,
                           int64_t window) {
   double factor = window;
@@ -51,7 +52,8 @@ void xf_read_convolution(xf_reading *reading, const xf_instruction *convolution)
 
   tensors of = tensors_of(product);
   int64_t window = extent(of.filter, dims->kernel_spatial, dims->n_kernel_spatial);
-  int64_t groups = xf_mul(XF_MAX(attributes->feature_group_count, 1), XF_MAX(attributes->batch_group_count, 1));
+  int64_t groups =
+      xf_mul(XF_MAX(attributes->feature_group_count, 1), XF_MAX(attributes->batch_group_count, 1));
   product->m = xf_mul(xf_shape_dim(of.output, dims->output_batch),
                       extent(of.output, dims->output_spatial, dims->n_output_spatial));
   int64_t outputs = features(of.output, product->m);

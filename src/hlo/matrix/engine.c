@@ -1,4 +1,5 @@
-/* TransformerEngine's GEMMs. Their operands are the left matrix, its scale, the right matrix and its scale. */
+/* TransformerEngine's GEMMs. Their operands are the left matrix, its scale, the right matrix and its scale.
+ */
 #include <math.h>
 
 #include "hlo/matrix/ffi.h"

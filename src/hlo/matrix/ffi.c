@@ -48,7 +48,9 @@ int64_t xf_ffi_int(xf_str config, const char *name, int64_t fallback) {
   return xf_str_to_uint(value, &number) && number <= INT64_MAX ? (int64_t)number : fallback;
 }
 
-static int hex_digit(char c) { return isdigit((unsigned char)c) ? c - '0' : tolower((unsigned char)c) - 'a' + 10; }
+static int hex_digit(char c) {
+  return isdigit((unsigned char)c) ? c - '0' : tolower((unsigned char)c) - 'a' + 10;
+}
 
 xf_str xf_ffi_string(xf_arena *arena, xf_str config, const char *name) {
   xf_str value = value_of(config, name);

@@ -1,4 +1,5 @@
-/* The configuration of an FFI call: an MLIR attribute dictionary, such as `{grid_x = 4 : i32, name = "mm"}`. */
+/* The configuration of an FFI call: an MLIR attribute dictionary, such as `{grid_x = 4 : i32, name = "mm"}`.
+ */
 #ifndef XF_HLO_MATRIX_FFI_H
 #define XF_HLO_MATRIX_FFI_H
 

@@ -17,7 +17,7 @@ static void read_inner_call(xf_reading *reading, const xf_instruction *call) {
 }
 
 static bool is_sliced(const xf_instruction *product) {
-  XF_EACH(user, product->users) {
+  XF_EACH (user, product->users) {
     xf_opcode opcode = (*user)->opcode;
     if (opcode == XF_HLO_SLICE || opcode == XF_HLO_DYNAMIC_SLICE || opcode == XF_HLO_GATHER) return true;
   }
@@ -60,14 +60,14 @@ static void read_inner(xf_reading *reading, const xf_instruction *inner) {
 }
 
 static void read_body(xf_reading *reading, const xf_computation *body) {
-  bool is_too_shared =
-      body && body->caller_count > 1 && (reading->depth > 0 || body->instructions.count > LARGEST_SHARED_BODY);
+  bool is_too_shared = body && body->caller_count > 1 &&
+                       (reading->depth > 0 || body->instructions.count > LARGEST_SHARED_BODY);
   if (!body || is_too_shared || reading->depth > DEEPEST_FUSION) {
     reading->op->has_product = XF_UNKNOWN;
     reading->is_certain = false;
     return;
   }
-  XF_EACH(inner, body->instructions) read_inner(reading, *inner);
+  XF_EACH (inner, body->instructions) read_inner(reading, *inner);
 }
 
 static void choose_by_kind(xf_matrix_op *op, const char *kind, const cJSON *config) {

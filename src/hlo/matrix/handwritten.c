@@ -1,5 +1,5 @@
-/* Kernels that the user wrote in Pallas. Their code shows whether they multiply matrices and in which type, but
- * not how often, so their FLOPs stay unknown. */
+/* Kernels that the user wrote in Pallas. Their code shows whether they multiply matrices and in which type,
+ * but not how often, so their FLOPs stay unknown. */
 #include <ctype.h>
 
 #include "hlo/matrix/bytecode.h"
@@ -19,7 +19,7 @@ static bool is_true_f32(const xf_kernel_dot *dot) {
 /* One dot on Tensor Cores is enough for the kernel to use them. Among those, the largest speaks for all. */
 static const xf_kernel_dot *main_dot(const xf_kernel_dots *dots) {
   const xf_kernel_dot *best = dots->items;
-  XF_EACH(dot, *dots) {
+  XF_EACH (dot, *dots) {
     bool is_larger = xf_mul(xf_mul(dot->m, dot->n), dot->k) > xf_mul(xf_mul(best->m, best->n), best->k);
     if (is_true_f32(dot) == is_true_f32(best) ? is_larger : is_true_f32(best)) best = dot;
   }
@@ -74,7 +74,8 @@ static const char *mosaic_kernel_name(xf_arena *arena, xf_str code) {
   if (!end) return NULL;
   const char *start = end;
   while (start > code.data && isgraph((unsigned char)start[-1])) start--;
-  return xf_format(arena, "%s%s_kernel", xf_sanitized_name(arena, (xf_str){start, (size_t)(end - start)}), suffix);
+  return xf_format(arena, "%s%s_kernel", xf_sanitized_name(arena, (xf_str){start, (size_t)(end - start)}),
+                   suffix);
 }
 
 /* The operands' type, where Mosaic has written the instruction out as PTX. */

@@ -115,11 +115,11 @@ static void add_up(xf_arena *arena, xf_matrix_op *op) {
   if (!op->products.count) return;
   op->has_product = XF_YES;
   XF_SORT(arena, op->products, larger_first);
-  XF_EACH(product, op->products) op->flops = xf_add(op->flops, product->flops);
+  XF_EACH (product, op->products) op->flops = xf_add(op->flops, product->flops);
   const xf_product *largest = op->products.items;
   op->kind = largest->kind;
-  xf_dtype stored =
-      xf_dtype_bits(largest->rhs_type) > xf_dtype_bits(largest->lhs_type) ? largest->rhs_type : largest->lhs_type;
+  xf_dtype stored = xf_dtype_bits(largest->rhs_type) > xf_dtype_bits(largest->lhs_type) ? largest->rhs_type
+                                                                                        : largest->lhs_type;
   if (xf_dtype_bits(stored)) op->storage_type = xf_dtype_name(stored);
 }
 

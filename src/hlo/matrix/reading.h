@@ -23,7 +23,8 @@ const cJSON *xf_reading_json(xf_reading *reading, const xf_instruction *instruct
 /* Older configurations lack the wrapper: then `config` itself. */
 const cJSON *xf_config_member(const cJSON *config, const char *wrapper);
 /* A new product of operands 0 and `rhs`, with unknown sizes. It moves when the next one is added. */
-xf_product *xf_add_product(xf_reading *reading, xf_matrix_kind kind, const xf_instruction *instruction, size_t rhs);
+xf_product *xf_add_product(xf_reading *reading, xf_matrix_kind kind, const xf_instruction *instruction,
+                           size_t rhs);
 /* Records that a product's FLOPs may be `factor` times what is executed. */
 void xf_may_overstate(xf_reading *reading, double factor, const char *cause);
 /* Sets a product's FLOPs from its sizes and types. */
@@ -35,14 +36,14 @@ const char *xf_sanitized_name(xf_arena *arena, xf_str name);
 
 /* Each adds the products of one instruction, inside a fusion or not. */
 typedef void xf_product_reader(xf_reading *reading, const xf_instruction *instruction);
-xf_product_reader xf_read_dot, xf_read_reduced_dot;                       /* dot.c */
-xf_product_reader xf_read_gemm_call, xf_read_block_scaled_call;           /* dot.c */
-xf_product_reader xf_read_convolution;                                    /* convolution.c */
-xf_product_reader xf_read_cudnn_attention, xf_read_engine_attention;      /* attention.c */
-xf_product_reader xf_read_engine_gemm, xf_read_engine_grouped_gemm;       /* engine.c */
-xf_product_reader xf_read_pallas, xf_read_mosaic;                         /* handwritten.c */
-xf_product_reader xf_read_call;                                           /* calls.c */
-xf_product_reader xf_read_fusion;                                         /* fusion.c */
+xf_product_reader xf_read_dot, xf_read_reduced_dot;                  /* dot.c */
+xf_product_reader xf_read_gemm_call, xf_read_block_scaled_call;      /* dot.c */
+xf_product_reader xf_read_convolution;                               /* convolution.c */
+xf_product_reader xf_read_cudnn_attention, xf_read_engine_attention; /* attention.c */
+xf_product_reader xf_read_engine_gemm, xf_read_engine_grouped_gemm;  /* engine.c */
+xf_product_reader xf_read_pallas, xf_read_mosaic;                    /* handwritten.c */
+xf_product_reader xf_read_call;                                      /* calls.c */
+xf_product_reader xf_read_fusion;                                    /* fusion.c */
 
 /* tiling.c, from a fusion's `fusion_backend_config` once its products are read. */
 void xf_read_tiling(xf_reading *reading, const xf_instruction *fusion, const cJSON *config);

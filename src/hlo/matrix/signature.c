@@ -32,14 +32,16 @@ static void put_dot(xf_buffer *out, const xf_product *product) {
 typedef enum { SIZE, STRIDE, PADDING, DILATION, INPUT_DILATION } window_part;
 
 static int64_t window_value(const Xf__Hlo__WindowDimension *dim, window_part part) {
-  const int64_t values[] = {dim->size, dim->stride, dim->padding_low, dim->window_dilation, dim->base_dilation};
+  const int64_t values[] = {dim->size, dim->stride, dim->padding_low, dim->window_dilation,
+                            dim->base_dilation};
   return values[part];
 }
 
 static void put_window(xf_buffer *out, const Xf__Hlo__Window *window, window_part part) {
   static const char *const labels[] = {"window", "stride", "padding", "dilation", "input dilation"};
   bool is_worth_saying = part < DILATION && window->n_dimensions;
-  for (size_t i = 0; i < window->n_dimensions; i++) is_worth_saying |= window_value(window->dimensions[i], part) > 1;
+  for (size_t i = 0; i < window->n_dimensions; i++)
+    is_worth_saying |= window_value(window->dimensions[i], part) > 1;
   if (!is_worth_saying) return;
   xf_putf(out, ", %s ", labels[part]);
   for (size_t i = 0; i < window->n_dimensions; i++) {
