@@ -21,7 +21,7 @@ typedef struct {
   xf_answer on_tensor_cores; /* whether Tensor Cores do this type at all */
   xf_answer is_native;       /* whether any unit does */
   double tensor;             /* with a 32-bit accumulator */
-  double scalar;             /* CUDA cores, likewise */
+  double scalar; /* CUDA cores in this very type; 16-bit inputs with an FP32 accumulator are FP32 */
   /* The most that each could reach by any accumulator, packing or boost: what a rate must pass to be proof.
    * Only the tables give these, never the user. */
   double tensor_ceiling, scalar_ceiling;
@@ -42,13 +42,16 @@ typedef struct {
   double bytes_per_second; /* corrected where the driver misreports it; 0 if unknown */
   const char *bandwidth_source;
   double measured_bytes_per_second;
-  const char *note; /* for people: how these peaks differ from the datasheet's; or NULL */
+  const char *note;  /* for people: how these peaks differ from the datasheet's; or NULL */
+  bool file_applies; /* a device file was given, and is for this GPU */
 } xf_gpu;
 
 typedef struct xf_device_file xf_device_file;
 
 /* NULL on failure. */
 const xf_device_file *xf_device_file_read(xf_arena *arena, const char *path);
+/* Likewise from bytes; `path` is for messages. */
+const xf_device_file *xf_device_file_parse(xf_arena *arena, const char *path, xf_str text);
 
 /* `file` may be NULL. An unknown GPU gets unknown peaks. */
 xf_gpu xf_gpu_describe(xf_arena *arena, const xf_device_stats *stats, const xf_device_file *file);

@@ -13,7 +13,7 @@ typedef struct {
 /* From a `kernel_details` stat of any collector: free `key:value` tokens. */
 xf_launch xf_launch_parse(xf_str details);
 
-/* Negative on overflow. */
+/* Blocks in the grid, and threads in one block. Negative on overflow. */
 int64_t xf_launch_blocks(const xf_launch *launch);
 int64_t xf_launch_threads(const xf_launch *launch);
 
