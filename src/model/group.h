@@ -23,6 +23,9 @@ typedef XF_VEC(xf_group) xf_groups;
 
 /* Longest first. Every kernel is in exactly one group. */
 xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by);
+/* The layer that an op_name is in: its path without the primitive at the end, and without what jit and
+ * differentiation added, so that a layer's forward and backward ops share it. NULL if it has no path. */
+const char *xf_scope_of(xf_arena *arena, const char *op_name);
 /* The name of the group that a kernel is in, or NULL. */
 const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by);
 
@@ -36,8 +39,30 @@ typedef struct {
 
 xf_math_times xf_time_by_math(const xf_run *run);
 
+/* The summary of any set of kernels: start from all zero, add each kernel and each of their ops once, and
+ * end. */
+typedef struct {
+  xf_summary sums;
+  double ideal_seconds, bf16_seconds; /* that the FLOPs would take at the peak */
+  int64_t time_without_peak_ns;
+} xf_tally;
+
+void xf_tally_kernel(xf_tally *tally, const xf_run *run, const xf_kernel *kernel);
+void xf_tally_op(xf_tally *tally, const xf_run *run, const xf_op *op);
+xf_summary xf_tally_end(const xf_tally *tally);
+
+/* A kernel's op, or NULL. */
+static inline const xf_op *xf_op_of(const xf_run *run, const xf_kernel *kernel) {
+  return kernel->op < run->ops.count ? &run->ops.items[kernel->op] : NULL;
+}
+
+/* For each op, its kernels, longest first. */
+xf_indices *xf_kernels_by_op(xf_arena *arena, const xf_run *run);
+
 /* Whether a kernel does a product, or may. */
 bool xf_is_product(const xf_kernel *kernel);
 bool xf_may_be_product(const xf_kernel *kernel);
+/* Whether its time is matrix time: that of products and their helpers. */
+bool xf_is_matrix_work(const xf_kernel *kernel);
 
 #endif

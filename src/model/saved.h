@@ -17,6 +17,14 @@ void xf_put_json_tail(xf_buffer *out);
 /* Any struct of the model, or one of its columns, on one line with no newline after it. */
 void xf_put_row_json(xf_buffer *out, const xf_schema *schema, const void *row);
 void xf_put_column_json(xf_buffer *out, const xf_column *column, const void *row);
+
+/* Pieces for the other JSON documents. The first opens the object with `schema` and `tool_version`. */
+void xf_put_json_version(xf_buffer *out);
+/* `key` is one of ours, and is not escaped. */
+void xf_put_json_key(xf_buffer *out, const char *separator, const char *key);
+/* `null` if it is negative. */
+void xf_put_json_amount(xf_buffer *out, int64_t amount);
+void xf_put_json_strings(xf_buffer *out, const xf_strings *texts);
 /* Digits that read back as the same double; `null` unless it is finite. */
 void xf_put_json_real(xf_buffer *out, double value);
 

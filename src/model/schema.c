@@ -1,0 +1,207 @@
+#include "model/schema.h"
+
+#include "base/str.h"
+#include "model/group.h"
+
+static const char *word_in(const char *const *words, size_t count, int value) {
+  return value >= 0 && (size_t)value < count ? words[value] : NULL;
+}
+
+static const char *answer_word(int value) { return value <= XF_YES ? xf_answer_name(value) : NULL; }
+static const char *confidence_word(int value) {
+  return value <= XF_MEASURED ? xf_confidence_name(value) : NULL;
+}
+static const char *math_word(int value) { return value < XF_MATH_COUNT ? xf_math_name(value) : NULL; }
+
+static const char *attribution_word(int value) {
+  static const char *const words[] = {"none", "annotation", "graph-name", "graph-schedule", "graph-guess"};
+  return word_in(words, XF_COUNT(words), value);
+}
+
+static const char *role_word(int value) {
+  static const char *const words[] = {"unknown", "product", "helper", "other"};
+  return word_in(words, XF_COUNT(words), value);
+}
+
+/* A key is the name of its field in ROW, which each table defines. */
+#define COLUMN(field, kind) .key = #field, .offset = offsetof(ROW, field), .type = XF_COLUMN_##kind
+#define WORD(field, words) COLUMN(field, WORD), .word = (words)
+#define INDEX(field, array) COLUMN(field, INDEX), .target = offsetof(xf_run, array)
+#define STRUCT(field, of) COLUMN(field, STRUCT), .schema = &(of)
+#define POSITIVE .zero_is_unknown = true
+#define REQUIRED .required = true
+#define MANY .multiplicity = XF_MANY
+#define PER_MATH .multiplicity = XF_PER_MATH
+#define SCHEMA(columns) \
+  { sizeof(ROW), columns, XF_COUNT(columns) }
+
+#define ROW xf_device
+static const xf_column device_columns[] = {
+    {COLUMN(name, TEXT), REQUIRED},
+    {COLUMN(arch, TEXT)},
+    {COLUMN(count, AMOUNT)},
+    {COLUMN(cores, AMOUNT), POSITIVE},
+    {COLUMN(clock_hz, REAL), POSITIVE},
+    {COLUMN(peak_flops, REAL), PER_MATH, POSITIVE},
+    {COLUMN(peak_source, TEXT), PER_MATH},
+    {COLUMN(bytes_per_second, REAL), POSITIVE},
+    {COLUMN(bandwidth_source, TEXT)},
+    {COLUMN(measured_flops, REAL), PER_MATH, POSITIVE},
+    {COLUMN(measured_bytes_per_second, REAL), POSITIVE},
+    {COLUMN(note, TEXT)},
+};
+const xf_schema xf_device_schema = SCHEMA(device_columns);
+#undef ROW
+
+#define ROW xf_evidence
+static const xf_column evidence_columns[] = {
+    {COLUMN(source, TEXT), REQUIRED},
+    {COLUMN(text, TEXT), REQUIRED},
+    {WORD(says, answer_word)},
+    {WORD(strength, confidence_word)},
+};
+static const xf_schema evidence_schema = SCHEMA(evidence_columns);
+#undef ROW
+
+#define ROW xf_host_share
+static const xf_column host_share_columns[] = {
+    {INDEX(host, hosts), REQUIRED},
+    {COLUMN(count, AMOUNT)},
+    {COLUMN(time_ns, AMOUNT)},
+};
+static const xf_schema host_share_schema = SCHEMA(host_share_columns);
+#undef ROW
+
+#define ROW xf_kernel
+static const xf_column kernel_columns[] = {
+    {COLUMN(name, TEXT), REQUIRED},
+    {INDEX(device, devices), REQUIRED},
+    {INDEX(op, ops)},
+    {COLUMN(module, TEXT)},
+    {COLUMN(program_id, TEXT)},
+    {COLUMN(hlo_op, TEXT)},
+    {COLUMN(op_name, TEXT)},
+    {WORD(attribution, attribution_word)},
+    {WORD(role, role_word)},
+    {COLUMN(launches, AMOUNT)},
+    {COLUMN(time_ns, AMOUNT)},
+    {WORD(eligible, answer_word)},
+    {COLUMN(eligible_reason, TEXT)},
+    {WORD(uses_tensor_core, answer_word)},
+    {WORD(confidence, confidence_word)},
+    {WORD(math_type, math_word)},
+    {WORD(math_type_confidence, confidence_word)},
+    {COLUMN(xprof_uses_tensor_core, FLAG)},
+    {COLUMN(alignment_bytes, AMOUNT), POSITIVE},
+    {COLUMN(launch, TEXT)},
+    {COLUMN(to_be_surer, TEXT)},
+    {STRUCT(evidence, evidence_schema), MANY},
+    {STRUCT(by_host, host_share_schema), MANY},
+};
+const xf_schema xf_kernel_schema = SCHEMA(kernel_columns);
+#undef ROW
+
+#define ROW xf_op
+static const xf_column op_columns[] = {
+    {INDEX(device, devices), REQUIRED},
+    {COLUMN(module, TEXT)},
+    {COLUMN(program_id, TEXT)},
+    {COLUMN(hlo_op, TEXT)},
+    {COLUMN(op_name, TEXT)},
+    {COLUMN(source, TEXT)},
+    {COLUMN(kind, TEXT)},
+    {COLUMN(signature, TEXT)},
+    {WORD(is_matrix, answer_word)},
+    {WORD(eligible, answer_word)},
+    {WORD(uses_tensor_core, answer_word)},
+    {WORD(confidence, confidence_word)},
+    {COLUMN(storage_type, TEXT)},
+    {WORD(math_type, math_word)},
+    {COLUMN(executions, AMOUNT)},
+    {COLUMN(time_ns, AMOUNT)},
+    {COLUMN(matrix_flops, AMOUNT)},
+    {COLUMN(passes, AMOUNT), POSITIVE},
+    {COLUMN(bytes, AMOUNT)},
+    {COLUMN(peak_flops, REAL), POSITIVE},
+    {COLUMN(utilization, REAL)},
+    {COLUMN(hlo, TEXT)},
+    {STRUCT(by_host, host_share_schema), MANY},
+};
+const xf_schema xf_op_schema = SCHEMA(op_columns);
+#undef ROW
+
+#define ROW xf_finding
+static const xf_column finding_columns[] = {
+    {COLUMN(code, TEXT), REQUIRED},
+    {INDEX(ops, ops), MANY, REQUIRED},
+    {INDEX(kernels, kernels), MANY, REQUIRED},
+    {COLUMN(message, TEXT)},
+    {COLUMN(remedy, TEXT)},
+    {COLUMN(source, TEXT)},
+    {COLUMN(evidence, TEXT), MANY},
+    {COLUMN(time_ns, AMOUNT)},
+    {COLUMN(saving_ns, AMOUNT)},
+    {COLUMN(saving_method, TEXT)},
+};
+const xf_schema xf_finding_schema = SCHEMA(finding_columns);
+#undef ROW
+
+#define ROW xf_summary
+static const xf_column summary_columns[] = {
+    {COLUMN(kernel_time_ns, AMOUNT)},
+    {COLUMN(matrix_time_ns, AMOUNT)},
+    {COLUMN(tensor_core_time_ns, AMOUNT)},
+    {COLUMN(xprof_tensor_core_time_ns, AMOUNT)},
+    {COLUMN(unknown_time_ns, AMOUNT)},
+    {COLUMN(unattributed_time_ns, AMOUNT)},
+    {COLUMN(unknown_flops_time_ns, AMOUNT)},
+    {COLUMN(matrix_flops, REAL)},
+    {COLUMN(utilization, REAL)},
+    {COLUMN(bf16_mfu, REAL)},
+    {COLUMN(saving_ns, AMOUNT)},
+};
+const xf_schema xf_summary_schema = SCHEMA(summary_columns);
+#undef ROW
+
+#define ROW xf_environment
+static const xf_column environment_columns[] = {
+    {COLUMN(jax, TEXT)},  {COLUMN(jaxlib, TEXT)},      {COLUMN(tensorflow, TEXT)},
+    {COLUMN(cuda, TEXT)}, {COLUMN(cuda_driver, TEXT)}, {COLUMN(cudnn, TEXT)},
+};
+const xf_schema xf_environment_schema = SCHEMA(environment_columns);
+#undef ROW
+
+#define ROW xf_group
+static const xf_column group_columns[] = {
+    {COLUMN(name, TEXT)},
+    {COLUMN(ops, AMOUNT)},
+    {COLUMN(launches, AMOUNT)},
+    {COLUMN(time_ns, AMOUNT)},
+    {COLUMN(matrix_time_ns, AMOUNT)},
+    {COLUMN(tensor_core_time_ns, AMOUNT)},
+    {COLUMN(unknown_time_ns, AMOUNT)},
+    {COLUMN(unknown_flops_time_ns, AMOUNT)},
+    {WORD(math_type, math_word)},
+    {COLUMN(matrix_flops, REAL)},
+    {COLUMN(utilization, REAL)},
+};
+const xf_schema xf_group_schema = SCHEMA(group_columns);
+#undef ROW
+
+#define ROW xf_run
+static const xf_column run_columns[] = {
+    {COLUMN(path, TEXT), REQUIRED},
+    {COLUMN(hosts, TEXT), MANY},
+    {STRUCT(environment, xf_environment_schema)},
+    {COLUMN(complete, FLAG)},
+    {COLUMN(warnings, TEXT), MANY},
+    {COLUMN(notes, TEXT), MANY},
+    {COLUMN(no_kernels, TEXT)},
+    {STRUCT(summary, xf_summary_schema)},
+    {STRUCT(devices, xf_device_schema), MANY, REQUIRED},
+    {STRUCT(kernels, xf_kernel_schema), MANY, REQUIRED},
+    {STRUCT(ops, xf_op_schema), MANY, REQUIRED},
+    {STRUCT(findings, xf_finding_schema), MANY, REQUIRED},
+};
+const xf_schema xf_run_schema = SCHEMA(run_columns);
+#undef ROW

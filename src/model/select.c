@@ -1,0 +1,277 @@
+#include "model/select.h"
+
+#include <math.h>
+
+#include "base/buffer.h"
+#include "base/checked.h"
+#include "base/map.h"
+#include "model/group.h"
+
+enum { MOST_CHOICES_NAMED = 8 };
+
+/* A whole name selects only itself, so that `node1` leaves `node10` out. */
+typedef struct {
+  const char *pattern;
+  bool is_whole_name;
+  xf_strings choices;
+} filter;
+
+static filter filter_of(xf_arena *arena, const char *pattern, const xf_strings *names) {
+  filter result = {pattern};
+  xf_map seen = {0};
+  XF_EACH (name, *names) {
+    if (!pattern || !*name) continue;
+    result.is_whole_name |= xf_equal(pattern, *name);
+    size_t *slot = xf_map_slot(arena, &seen, xf_str_of(*name));
+    if (*slot == XF_NONE) *XF_PUSH(arena, result.choices) = *name;
+    *slot = 0;
+  }
+  return result;
+}
+
+static bool passes(const filter *by, const char *name) {
+  if (!by->pattern) return true;
+  return name && (by->is_whole_name ? xf_equal(by->pattern, name) : xf_matches(by->pattern, name));
+}
+
+typedef struct {
+  xf_arena *arena;
+  const xf_run *whole;
+  xf_run part;
+  filter modules, hosts;
+  bool has_every_host;
+  size_t *host_at, *op_at, *kernel_at; /* for each index of the whole, that of the part, or XF_NONE */
+} selector;
+
+/* Leaves a row only what ran on the selected hosts. False if that is nothing. */
+static bool narrow_to_hosts(const selector *s, xf_host_shares *shares, int64_t *count, int64_t *time_ns) {
+  if (s->has_every_host) return true;
+  xf_host_shares kept = {0};
+  *count = *time_ns = 0;
+  XF_EACH (share, *shares) {
+    if (s->host_at[share->host] == XF_NONE) continue;
+    *XF_PUSH(s->arena, kept) = (xf_host_share){s->host_at[share->host], share->count, share->time_ns};
+    *count = xf_add(*count, share->count);
+    *time_ns = xf_add(*time_ns, share->time_ns);
+  }
+  *shares = kept;
+  return kept.count > 0;
+}
+
+static void select_hosts(selector *s) {
+  for (size_t i = 0; i < s->whole->hosts.count; i++) {
+    const char *host = s->whole->hosts.items[i];
+    s->host_at[i] = passes(&s->hosts, host) ? s->part.hosts.count : XF_NONE;
+    if (s->host_at[i] != XF_NONE) *XF_PUSH(s->arena, s->part.hosts) = host;
+  }
+  s->has_every_host =
+      !s->hosts.pattern || (s->part.hosts.count && s->part.hosts.count == s->whole->hosts.count);
+  XF_EACH (device, s->whole->devices) {
+    xf_device *copy = XF_PUSH(s->arena, s->part.devices);
+    *copy = *device;
+    /* The model does not say which host has which GPUs. */
+    if (!s->has_every_host) copy->count = XF_UNKNOWN_AMOUNT;
+  }
+}
+
+/* A row on its way into the part. A host's rows need sorting anew. */
+typedef struct {
+  size_t index;
+  int64_t count, time_ns;
+  xf_host_shares by_host;
+} kept_row;
+
+typedef XF_VEC(kept_row) kept_rows;
+
+static int longest_first(const void *a, const void *b) {
+  return XF_COMPARE(((const kept_row *)b)->time_ns, ((const kept_row *)a)->time_ns);
+}
+
+static void offer(const selector *s, kept_rows *rows, const char *module, kept_row row) {
+  if (passes(&s->modules, module) && narrow_to_hosts(s, &row.by_host, &row.count, &row.time_ns)) {
+    *XF_PUSH(s->arena, *rows) = row;
+  }
+}
+
+static double executions_per_ns(const xf_op *op) {
+  return op->executions >= 0 && op->time_ns > 0 ? (double)op->executions / (double)op->time_ns : NAN;
+}
+
+static void select_ops(selector *s) {
+  kept_rows rows = {0};
+  for (size_t i = 0; i < s->whole->ops.count; i++) {
+    const xf_op *op = &s->whole->ops.items[i];
+    s->op_at[i] = XF_NONE;
+    offer(s, &rows, op->module, (kept_row){i, op->executions, op->time_ns, op->by_host});
+  }
+  XF_SORT(s->arena, rows, longest_first);
+  XF_EACH (row, rows) {
+    const xf_op *whole = &s->whole->ops.items[row->index];
+    s->op_at[row->index] = s->part.ops.count;
+    xf_op *op = XF_PUSH(s->arena, s->part.ops);
+    *op = *whole;
+    op->executions = row->count;
+    op->time_ns = row->time_ns;
+    op->by_host = row->by_host;
+    if (!s->has_every_host) op->utilization *= executions_per_ns(op) / executions_per_ns(whole);
+  }
+}
+
+static void select_kernels(selector *s) {
+  kept_rows rows = {0};
+  for (size_t i = 0; i < s->whole->kernels.count; i++) {
+    const xf_kernel *kernel = &s->whole->kernels.items[i];
+    s->kernel_at[i] = XF_NONE;
+    offer(s, &rows, kernel->module, (kept_row){i, kernel->launches, kernel->time_ns, kernel->by_host});
+  }
+  XF_SORT(s->arena, rows, longest_first);
+  XF_EACH (row, rows) {
+    s->kernel_at[row->index] = s->part.kernels.count;
+    xf_kernel *kernel = XF_PUSH(s->arena, s->part.kernels);
+    *kernel = s->whole->kernels.items[row->index];
+    kernel->launches = row->count;
+    kernel->time_ns = row->time_ns;
+    kernel->by_host = row->by_host;
+    if (kernel->op != XF_NONE) kernel->op = s->op_at[kernel->op];
+  }
+}
+
+static xf_indices moved(xf_arena *arena, const xf_indices *indices, const size_t *new_index) {
+  xf_indices kept = {0};
+  XF_EACH (index, *indices) {
+    if (new_index[*index] != XF_NONE) *XF_PUSH(arena, kept) = new_index[*index];
+  }
+  return kept;
+}
+
+static double time_behind(const xf_run *run, const xf_finding *finding, bool of_kernels) {
+  double time_ns = 0;
+  XF_EACH (index, *(of_kernels ? &finding->kernels : &finding->ops)) {
+    time_ns +=
+        (double)XF_MAX(of_kernels ? run->kernels.items[*index].time_ns : run->ops.items[*index].time_ns, 0);
+  }
+  return time_ns;
+}
+
+static int64_t scaled(int64_t amount, double share) {
+  return amount < 0 ? XF_UNKNOWN_AMOUNT : (int64_t)((double)amount * share);
+}
+
+/* `share` is below 1. */
+static void scale_finding(selector *s, xf_finding *finding, double share) {
+  finding->time_ns = scaled(finding->time_ns, share);
+  finding->saving_ns = scaled(finding->saving_ns, share);
+  finding->message =
+      xf_format(s->arena, "%s (Said of the whole run. The selection holds %.1f%% of that time.)",
+                finding->message ? finding->message : "", 100 * share);
+  if (finding->saving_method) {
+    finding->saving_method = xf_format(s->arena, "%s (Scaled to the selection.)", finding->saving_method);
+  }
+  const xf_op *largest = NULL;
+  XF_EACH (index, finding->ops) {
+    const xf_op *op = &s->part.ops.items[*index];
+    if (!largest || op->time_ns > largest->time_ns) largest = op;
+  }
+  finding->source = largest ? largest->source : NULL;
+}
+
+static int largest_saving_first(const void *a, const void *b) {
+  return XF_COMPARE(((const xf_finding *)b)->saving_ns, ((const xf_finding *)a)->saving_ns);
+}
+
+/* True if every finding is there in full. One without rows is about the capture, and stays. */
+static bool select_findings(selector *s) {
+  bool any_scaled = false;
+  XF_EACH (whole, s->whole->findings) {
+    xf_finding finding = *whole;
+    finding.ops = moved(s->arena, &whole->ops, s->op_at);
+    finding.kernels = moved(s->arena, &whole->kernels, s->kernel_at);
+    if (whole->ops.count + whole->kernels.count && !finding.ops.count && !finding.kernels.count) continue;
+    bool of_kernels = whole->kernels.count > 0;
+    double share = time_behind(&s->part, &finding, of_kernels) / time_behind(s->whole, whole, of_kernels);
+    if (share < 1) scale_finding(s, &finding, share);
+    any_scaled |= share < 1;
+    *XF_PUSH(s->arena, s->part.findings) = finding;
+  }
+  if (any_scaled) XF_SORT(s->arena, s->part.findings, largest_saving_first);
+  return !any_scaled && s->part.findings.count == s->whole->findings.count;
+}
+
+static bool claim(size_t *owner, size_t finding) {
+  bool is_free = *owner == 0 || *owner == finding + 1;
+  *owner = finding + 1;
+  return is_free;
+}
+
+/* Savings add up only if no two are on the same rows. Otherwise the model cannot say how far they overlap. */
+static int64_t separate_savings(xf_arena *arena, const xf_run *run) {
+  size_t *op_owner = XF_NEW_ARRAY(arena, size_t, run->ops.count);
+  size_t *kernel_owner = XF_NEW_ARRAY(arena, size_t, run->kernels.count);
+  int64_t total = 0;
+  for (size_t i = 0; i < run->findings.count; i++) {
+    const xf_finding *finding = &run->findings.items[i];
+    if (finding->saving_ns <= 0) continue;
+    XF_EACH (op, finding->ops) {
+      if (!claim(&op_owner[*op], i)) return XF_UNKNOWN_AMOUNT;
+    }
+    XF_EACH (kernel, finding->kernels) {
+      if (!claim(&kernel_owner[*kernel], i)) return XF_UNKNOWN_AMOUNT;
+    }
+    total = xf_add(total, finding->saving_ns);
+  }
+  return total;
+}
+
+static void put_choices(xf_buffer *out, const char *what, const filter *by) {
+  if (!by->pattern) return;
+  xf_putf(out, by->choices.count ? " Its %s: " : " It names no %s", what);
+  for (size_t i = 0; i < XF_MIN(by->choices.count, MOST_CHOICES_NAMED); i++) {
+    xf_putf(out, "%s%s", i ? ", " : "", by->choices.items[i]);
+  }
+  if (by->choices.count > MOST_CHOICES_NAMED)
+    xf_putf(out, " and %zu more", by->choices.count - MOST_CHOICES_NAMED);
+  xf_put_char(out, '.');
+}
+
+static void describe(selector *s) {
+  xf_buffer what = {s->arena};
+  if (s->modules.pattern) xf_putf(&what, "module \"%s\"", s->modules.pattern);
+  if (s->hosts.pattern) xf_putf(&what, "%shost \"%s\"", what.size ? " on " : "", s->hosts.pattern);
+  *XF_PUSH(s->arena, s->part.notes) = xf_format(s->arena, "Only %s is selected.", xf_buffer_text(&what));
+  XF_EACH (note, s->whole->notes) *XF_PUSH(s->arena, s->part.notes) = *note;
+  if (s->part.kernels.count || !s->whole->kernels.count) return;
+
+  xf_buffer why = {s->arena};
+  xf_putf(&why, "The run has no kernel of %s.", xf_buffer_text(&what));
+  put_choices(&why, "modules", &s->modules);
+  put_choices(&why, "hosts", &s->hosts);
+  s->part.no_kernels = why.data;
+}
+
+xf_run xf_select(xf_arena *arena, const xf_run *run, xf_selection selection) {
+  if (!selection.module && !selection.host) return *run;
+  xf_strings modules = {0};
+  XF_EACH (kernel, run->kernels) *XF_PUSH(arena, modules) = kernel->module;
+  selector s = {
+      .arena = arena,
+      .whole = run,
+      .part = {.path = run->path,
+               .environment = run->environment,
+               .complete = run->complete,
+               .warnings = run->warnings,
+               .no_kernels = run->no_kernels},
+      .modules = filter_of(arena, selection.module, &modules),
+      .hosts = filter_of(arena, selection.host, &run->hosts),
+      .host_at = XF_NEW_ARRAY(arena, size_t, run->hosts.count),
+      .op_at = XF_NEW_ARRAY(arena, size_t, run->ops.count),
+      .kernel_at = XF_NEW_ARRAY(arena, size_t, run->kernels.count),
+  };
+  select_hosts(&s);
+  select_ops(&s);
+  select_kernels(&s);
+  bool keeps_saving = select_findings(&s) || run->summary.saving_ns < 0;
+  s.part.summary.saving_ns = keeps_saving ? run->summary.saving_ns : separate_savings(arena, &s.part);
+  xf_summarize(arena, &s.part);
+  describe(&s);
+  return s.part;
+}

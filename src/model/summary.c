@@ -1,0 +1,108 @@
+#include <math.h>
+
+#include "base/checked.h"
+#include "model/group.h"
+
+/* Ops without a peak can add at most their share of the time to the utilisation. Below this share, that does
+ * not show in the figure, and one small op need not make the whole run's unknown. */
+#define NEGLIGIBLE_SHARE 0.001
+
+bool xf_is_product(const xf_kernel *kernel) {
+  return kernel->role == XF_PART_PRODUCT || kernel->uses_tensor_core == XF_YES;
+}
+
+bool xf_may_be_product(const xf_kernel *kernel) {
+  return xf_is_product(kernel) || kernel->role == XF_PART_UNKNOWN;
+}
+
+bool xf_is_matrix_work(const xf_kernel *kernel) {
+  return xf_is_product(kernel) || kernel->role == XF_PART_HELPER;
+}
+
+static bool has_flops(const xf_op *op) { return op->matrix_flops > 0 && op->executions > 0; }
+
+static bool lacks_flops(const xf_run *run, const xf_kernel *kernel) {
+  const xf_op *op = xf_op_of(run, kernel);
+  if (op && has_flops(op)) return false;
+  return op && op->matrix_flops == 0 ? xf_is_product(kernel) : xf_may_be_product(kernel);
+}
+
+static void add_if(bool condition, int64_t *total, const xf_kernel *kernel) {
+  if (condition) *total = xf_add(*total, kernel->time_ns);
+}
+
+void xf_tally_kernel(xf_tally *tally, const xf_run *run, const xf_kernel *kernel) {
+  xf_summary *sums = &tally->sums;
+  add_if(true, &sums->kernel_time_ns, kernel);
+  add_if(xf_is_matrix_work(kernel), &sums->matrix_time_ns, kernel);
+  add_if(kernel->uses_tensor_core == XF_YES, &sums->tensor_core_time_ns, kernel);
+  add_if(kernel->xprof_uses_tensor_core, &sums->xprof_tensor_core_time_ns, kernel);
+  add_if(kernel->uses_tensor_core == XF_UNKNOWN, &sums->unknown_time_ns, kernel);
+  add_if(!xf_op_of(run, kernel), &sums->unattributed_time_ns, kernel);
+  add_if(lacks_flops(run, kernel), &sums->unknown_flops_time_ns, kernel);
+}
+
+void xf_tally_op(xf_tally *tally, const xf_run *run, const xf_op *op) {
+  if (!has_flops(op)) return;
+  double flops = (double)op->matrix_flops * (double)op->executions;
+  double bf16_peak =
+      op->device < run->devices.count ? run->devices.items[op->device].peak_flops[XF_MATH_BF16] : 0;
+  tally->sums.matrix_flops += flops;
+  tally->bf16_seconds += bf16_peak > 0 ? flops / bf16_peak : NAN;
+  if (op->peak_flops > 0) {
+    tally->ideal_seconds += flops * (double)XF_MAX(op->passes, 1) / op->peak_flops;
+  } else {
+    tally->time_without_peak_ns = xf_add(tally->time_without_peak_ns, op->time_ns);
+  }
+}
+
+xf_summary xf_tally_end(const xf_tally *tally) {
+  xf_summary summary = tally->sums;
+  summary.utilization = summary.bf16_mfu = NAN;
+  summary.saving_ns = XF_UNKNOWN_AMOUNT;
+  if (summary.matrix_flops == 0 && summary.unknown_flops_time_ns != 0) summary.matrix_flops = NAN;
+  if (isnan(summary.matrix_flops) || summary.kernel_time_ns <= 0) return summary;
+
+  double seconds = (double)summary.kernel_time_ns / 1e9;
+  double without_peak = (double)tally->time_without_peak_ns / (double)summary.kernel_time_ns;
+  bool has_peaks = tally->ideal_seconds > 0 ? without_peak >= 0 && without_peak < NEGLIGIBLE_SHARE
+                                            : summary.matrix_flops == 0;
+  if (has_peaks) summary.utilization = tally->ideal_seconds / seconds;
+  summary.bf16_mfu = tally->bf16_seconds / seconds;
+  return summary;
+}
+
+void xf_summarize(xf_arena *arena, xf_run *run) {
+  (void)arena;
+  xf_tally tally = {0};
+  XF_EACH (kernel, run->kernels) xf_tally_kernel(&tally, run, kernel);
+  XF_EACH (op, run->ops) xf_tally_op(&tally, run, op);
+  int64_t saving_ns = run->summary.saving_ns;
+  run->summary = xf_tally_end(&tally);
+  run->summary.saving_ns = saving_ns;
+}
+
+xf_math_times xf_time_by_math(const xf_run *run) {
+  xf_math_times times = {0};
+  XF_EACH (kernel, run->kernels) {
+    int64_t *total = &times.other;
+    if (xf_is_product(kernel)) {
+      total = &times.products[kernel->math_type][kernel->uses_tensor_core];
+    } else if (kernel->role == XF_PART_HELPER) {
+      total = &times.helpers;
+    } else if (kernel->uses_tensor_core == XF_UNKNOWN) {
+      total = &times.unknown;
+    }
+    *total = xf_add(*total, kernel->time_ns);
+  }
+  return times;
+}
+
+xf_indices *xf_kernels_by_op(xf_arena *arena, const xf_run *run) {
+  xf_indices *lists = XF_NEW_ARRAY(arena, xf_indices, run->ops.count);
+  for (size_t i = 0; i < run->kernels.count; i++) {
+    const xf_kernel *kernel = &run->kernels.items[i];
+    if (xf_op_of(run, kernel)) *XF_PUSH(arena, lists[kernel->op]) = i;
+  }
+  return lists;
+}
