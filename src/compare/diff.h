@@ -4,29 +4,14 @@
 #define XF_COMPARE_DIFF_H
 
 #include "base/buffer.h"
-#include "model/model.h"
-
-/* The ops of one run that stand for one thing, such as the same product in 48 layers; or a kernel without an
- * op. */
-typedef struct {
-  xf_indices ops, kernels;
-  const char *label;     /* its op_name, or failing that whatever names it best */
-  const char *source;    /* or NULL */
-  const char *signature; /* or NULL */
-  int64_t executions, time_ns;
-  double ns_per_execution; /* NAN if unknown */
-  const xf_kernel *kernel; /* the one that speaks for it: its longest product. NULL if this side is empty */
-  int64_t product_time_ns, tensor_core_time_ns, unknown_time_ns;
-  int64_t math_time_ns[XF_MATH_COUNT]; /* of its kernels that are or may be products */
-  int64_t alignment_bytes;             /* the least that its products' names state */
-  bool is_matrix, is_misaligned;
-} xf_side;
+#include "compare/side.h"
 
 typedef enum {
   XF_CAUSE_ADDED,
   XF_CAUSE_REMOVED,
   XF_CAUSE_VERDICT,
   XF_CAUSE_MATH_TYPE,
+  XF_CAUSE_STORAGE_TYPE,
   XF_CAUSE_ALIGNMENT,
   XF_CAUSE_SHAPE,
   XF_CAUSE_KERNEL,
@@ -39,23 +24,30 @@ typedef struct {
   const char *before, *after; /* a few words each, or kernel names; or NULL */
 } xf_cause;
 
+/* Like ops that changed alike, such as one product in each of 48 layers, make one pair. */
 typedef struct {
   xf_side before, after;
   const char *matched_by;  /* NULL if one side is empty */
+  bool has_twin;           /* one side is empty, but an op just like the other was matched */
   XF_VEC(xf_cause) causes; /* none if it is unchanged */
   double effect_ns;        /* the time that the change adds to AFTER; negative if it saves some */
 } xf_pair;
 
+typedef XF_VEC(xf_pair) xf_pairs;
+
 typedef struct {
   const xf_run *before, *after;
-  XF_VEC(xf_pair) pairs;                      /* those with a cause first, largest effect first */
+  xf_pairs pairs;                      /* those with a cause first, largest effect first */
   size_t changed;                             /* how many have one */
+  double effect_ns; /* of all pairs */
   xf_strings notes;                           /* what limits the comparison */
   xf_strings new_findings, resolved_findings; /* codes */
 } xf_diff;
 
 /* The result points into both runs. */
 xf_diff xf_diff_runs(xf_arena *arena, const xf_run *before, const xf_run *after);
+/* How many of the ops of AFTER, and of its kernels without an op, are as they were. */
+size_t xf_diff_unchanged(const xf_diff *diff);
 void xf_put_diff_json(xf_buffer *out, const xf_diff *diff);
 
 const char *xf_cause_name(xf_cause_kind kind);

@@ -64,6 +64,22 @@ const char *xf_scope_of(xf_arena *arena, const char *op_name) {
   return outermost.size ? xf_str_copy(arena, outermost) : NULL;
 }
 
+const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t width) {
+  if (!op_name) return NULL;
+  xf_str all = xf_str_of(op_name), name = xf_str_cut(&all, ';'), rest = name, last = name;
+  while (rest.size) last = cut_component(&rest);
+  const char *parameters = memchr(last.data, '[', last.size);
+  if (parameters && parameters > last.data) name.size = (size_t)(parameters - name.data);
+  if (name.size <= width) return xf_str_copy(arena, name);
+
+  static const char gap[] = "...";
+  size_t start = name.size - (XF_MAX(width, strlen(gap)) - strlen(gap));
+  const char *slash = memchr(name.data + start, '/', name.size - start);
+  if (slash) start = (size_t)(slash - name.data);
+  while (start < name.size && ((unsigned char)name.data[start] & 0xc0) == 0x80) start++;
+  return xf_format(arena, "%s%s", gap, xf_str_copy(arena, (xf_str){name.data + start, name.size - start}));
+}
+
 const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by) {
   const xf_op *op = xf_op_of(run, kernel);
   const char *name = NULL;

@@ -26,6 +26,9 @@ xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by);
 /* The layer that an op_name is in: its path without the primitive at the end, and without what jit and
  * differentiation added, so that a layer's forward and backward ops share it. NULL if it has no path. */
 const char *xf_scope_of(xf_arena *arena, const char *op_name);
+/* The end of an op_name, which says the most, in at most `width` bytes and without the primitive's parameters.
+ * NULL for NULL. Not escaped. */
+const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t width);
 /* The name of the group that a kernel is in, or NULL. */
 const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by);
 
@@ -61,7 +64,7 @@ xf_indices *xf_kernels_by_op(xf_arena *arena, const xf_run *run);
 
 /* Whether a kernel does a product, or may. */
 bool xf_is_product(const xf_kernel *kernel);
-bool xf_may_be_product(const xf_kernel *kernel);
+bool xf_may_be_product(const xf_run *run, const xf_kernel *kernel);
 /* Whether its time is matrix time: that of products and their helpers. */
 bool xf_is_matrix_work(const xf_kernel *kernel);
 

@@ -11,8 +11,10 @@ bool xf_is_product(const xf_kernel *kernel) {
   return kernel->role == XF_PART_PRODUCT || kernel->uses_tensor_core == XF_YES;
 }
 
-bool xf_may_be_product(const xf_kernel *kernel) {
-  return xf_is_product(kernel) || kernel->role == XF_PART_UNKNOWN;
+bool xf_may_be_product(const xf_run *run, const xf_kernel *kernel) {
+  if (xf_is_product(kernel)) return true;
+  const xf_op *op = xf_op_of(run, kernel);
+  return kernel->role == XF_PART_UNKNOWN && !(op && op->is_matrix == XF_NO);
 }
 
 bool xf_is_matrix_work(const xf_kernel *kernel) {
@@ -23,8 +25,7 @@ static bool has_flops(const xf_op *op) { return op->matrix_flops > 0 && op->exec
 
 static bool lacks_flops(const xf_run *run, const xf_kernel *kernel) {
   const xf_op *op = xf_op_of(run, kernel);
-  if (op && has_flops(op)) return false;
-  return op && op->matrix_flops == 0 ? xf_is_product(kernel) : xf_may_be_product(kernel);
+  return xf_may_be_product(run, kernel) && !(op && has_flops(op));
 }
 
 static void add_if(bool condition, int64_t *total, const xf_kernel *kernel) {

@@ -1,0 +1,241 @@
+/* No regression against a baseline: no matrix op left the Tensor Cores, took wider arithmetic, or lost its
+ * alignment. Times play no part, and neither does the choice among kernels that are equal in all that. */
+#include "base/checked.h"
+#include "compare/diff.h"
+#include "compare/judgement.h"
+
+/* Where kernels have no ops, only their launches show work that moved to a wider kernel. A trace that starts or
+ * ends inside a step moves the mix a little too. */
+#define LAUNCH_MIX_TOLERANCE 0.02
+
+enum { FULL_ALIGNMENT_BYTES = 16 };
+
+/* From the cheapest arithmetic to the dearest. */
+typedef enum { NO_WIDTH, BITS_4, BITS_8, BITS_16, TF32, BITS_32, BITS_64, OFF_TENSOR_CORES, WIDTHS } width;
+
+static width width_of(xf_math math) {
+  int bits = xf_math_bits(math);
+  if (math == XF_MATH_TF32) return TF32;
+  return bits > 32 ? BITS_64 : bits > 16 ? BITS_32 : bits > 8 ? BITS_16 : bits > 4 ? BITS_8 : bits ? BITS_4 : NO_WIDTH;
+}
+
+typedef struct {
+  width least, most;
+} span;
+
+static span span_of(const xf_side *side) {
+  span result = {WIDTHS, NO_WIDTH};
+  for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
+    if (!(side->math & XF_MATH_BIT(math))) continue;
+    result = (span){XF_MIN(result.least, width_of(math)), XF_MAX(result.most, width_of(math))};
+  }
+  return result;
+}
+
+static bool says(const xf_side *side, xf_answer answer) { return side->answers & 1u << answer; }
+static bool only_says(const xf_side *side, xf_answer answer) { return side->answers == 1u << answer; }
+static bool has_unknown_math(const xf_side *side) { return side->math & XF_MATH_BIT(XF_MATH_UNKNOWN); }
+static int64_t passes_of(const xf_side *side) { return side->op ? XF_MAX(side->op->passes, 1) : 1; }
+
+static void object(xf_judgement *judgement, xf_outcome outcome, const xf_side *side, const char *what) {
+  xf_arena *arena = judgement->arena;
+  const char *others = side->ops.count > 1 ? xf_format(arena, " and %zu like it", side->ops.count - 1) : "";
+  xf_object(judgement, outcome, "%s%s: %s", xf_brief_name(arena, side->op, side->kernel->name), others, what);
+}
+
+static bool left_tensor_cores(const xf_side *before, const xf_side *after) {
+  return (only_says(before, XF_YES) && says(after, XF_NO)) || (says(before, XF_YES) && only_says(after, XF_NO));
+}
+
+static bool got_wider(const xf_side *before, const xf_side *after) {
+  /* An op that comes onto Tensor Cores gains, even where it takes several passes there. */
+  if (has_unknown_math(before) || (only_says(before, XF_NO) && only_says(after, XF_YES))) return false;
+  span was = span_of(before), is = span_of(after);
+  if (is.most > was.most || (!has_unknown_math(after) && is.least > was.least)) return true;
+  return is.most == was.most && before->op && after->op && passes_of(after) > passes_of(before);
+}
+
+static bool lost_alignment(const xf_side *before, const xf_side *after) {
+  if (after->is_misaligned && !before->is_misaligned) return true;
+  return after->alignment_bytes && after->alignment_bytes < XF_MIN(before->alignment_bytes, FULL_ALIGNMENT_BYTES);
+}
+
+static const char *regression(xf_arena *arena, const xf_side *before, const xf_side *after) {
+  const char *was = xf_side_math(arena, before), *is = xf_side_math(arena, after);
+  if (left_tensor_cores(before, after)) return xf_format(arena, "left the Tensor Cores (was %s, is %s)", was, is);
+  if (got_wider(before, after)) return xf_format(arena, "went from %s to %s", was, is);
+  if (after->fell_back && !before->fell_back && !(only_says(before, XF_YES) && xf_equal(was, is))) {
+    return xf_format(arena, "now falls back to %s", is);
+  }
+  return lost_alignment(before, after) ? "lost its alignment" : NULL;
+}
+
+/* What is unknown cannot hide a regression if the very same kernels ran, or if there was nothing to lose. */
+static const char *doubt(xf_arena *arena, const xf_side *before, const xf_side *after) {
+  bool same_verdicts = before->answers == after->answers && before->math == after->math;
+  bool same_op = !before->op || !after->op || xf_equal(before->op->signature, after->op->signature);
+  if (same_verdicts && same_op && xf_equal(before->kernel_names, after->kernel_names)) return NULL;
+  if (only_says(before, XF_NO) && only_says(after, XF_YES)) return NULL;
+  bool is_open = (says(after, XF_UNKNOWN) && !only_says(before, XF_NO)) || (says(before, XF_UNKNOWN) && says(after, XF_NO));
+  if (is_open) {
+    return xf_format(arena, "Tensor Core use was %s and is %s", xf_side_verdict(arena, before), xf_side_verdict(arena, after));
+  }
+  if (!has_unknown_math(before) && !has_unknown_math(after)) return NULL;
+  return xf_format(arena, "the math type was %s and is %s", xf_side_math(arena, before), xf_side_math(arena, after));
+}
+
+static void judge_match(xf_judgement *judgement, const xf_side *before, const xf_side *after) {
+  if (!after->is_matrix) {
+    if (says(before, XF_YES)) object(judgement, XF_VIOLATED, after, "left the Tensor Cores");
+    return;
+  }
+  const char *what = regression(judgement->arena, before, after);
+  if (what) {
+    object(judgement, XF_VIOLATED, after, what);
+  } else if ((what = doubt(judgement->arena, before, after))) {
+    object(judgement, XF_UNDECIDED, after, what);
+  }
+}
+
+/* The matrix work of one run that found no partner. */
+typedef struct {
+  unsigned widths; /* a bit for each */
+  bool has_loose_kernels, is_misaligned;
+} leftovers;
+
+static width width_of_side(const xf_side *side) {
+  if (says(side, XF_NO)) return OFF_TENSOR_CORES;
+  return says(side, XF_UNKNOWN) || has_unknown_math(side) ? NO_WIDTH : span_of(side).most;
+}
+
+static leftovers leftovers_of(const xf_diff *diff, bool of_before) {
+  leftovers result = {0};
+  XF_EACH(pair, diff->pairs) {
+    const xf_side *side = of_before ? &pair->before : &pair->after;
+    if (pair->matched_by || pair->has_twin || !side->is_matrix) continue;
+    result.widths |= 1u << width_of_side(side);
+    result.has_loose_kernels |= !side->op;
+    result.is_misaligned |= side->is_misaligned;
+  }
+  return result;
+}
+
+/* Without ops, a library's change of kernel shows as one that went and one that came. */
+static void judge_removed(xf_judgement *judgement, const xf_side *side, leftovers gone, leftovers come) {
+  width was = width_of_side(side);
+  if (only_says(side, XF_NO)) return;
+  if (was != NO_WIDTH && come.widths && (!side->op || come.has_loose_kernels)) {
+    unsigned as_narrow = (2u << was) - 1, unknown = 1u << NO_WIDTH;
+    bool has_successor = come.widths & as_narrow & ~unknown;
+    if (has_successor && !(come.widths & (unknown | ~(as_narrow | gone.widths)))) return;
+    if (!(come.widths & as_narrow)) {
+      object(judgement, XF_VIOLATED, side,
+             xf_format(judgement->arena, "ran in %s and is gone; all that is new is wider or off the Tensor Cores",
+                       xf_side_math(judgement->arena, side)));
+      return;
+    }
+  }
+  object(judgement, XF_UNDECIDED, side, "is in the baseline, and was not found in this run");
+}
+
+static void judge_added(xf_judgement *judgement, const xf_side *side, leftovers gone) {
+  bool may_replace = !side->op || gone.has_loose_kernels;
+  if (side->fell_back) {
+    object(judgement, XF_VIOLATED, side, "is new, and falls back to wider arithmetic");
+  } else if (side->is_misaligned && !(may_replace && gone.is_misaligned)) {
+    object(judgement, XF_VIOLATED, side, "is new, and is misaligned");
+  } else if (says(side, XF_UNKNOWN)) {
+    object(judgement, XF_UNDECIDED, side, "is new, and its Tensor Core use is unknown");
+  } else if (says(side, XF_NO) && !(may_replace && gone.widths & 1u << OFF_TENSOR_CORES)) {
+    object(judgement, xf_is_product(side->kernel) ? XF_VIOLATED : XF_UNDECIDED, side, "is new, and uses no Tensor Cores");
+  }
+}
+
+/* For each width, the share of the launches of products that were at most that wide. */
+static void launch_mix(const xf_run *run, double shares[WIDTHS]) {
+  double total = 0;
+  XF_EACH(kernel, run->kernels) {
+    if (!xf_is_product(kernel) || kernel->launches <= 0) continue;
+    width own = kernel->uses_tensor_core == XF_YES ? width_of(kernel->math_type) : OFF_TENSOR_CORES;
+    for (width each = own ? own : BITS_64; each < WIDTHS; each++) shares[each] += (double)kernel->launches;
+    total += (double)kernel->launches;
+  }
+  for (width each = NO_WIDTH; total > 0 && each < WIDTHS; each++) shares[each] /= total;
+}
+
+static bool has_loose_products(const xf_run *run) {
+  XF_EACH(kernel, run->kernels) {
+    if (xf_is_product(kernel) && !xf_op_of(run, kernel)) return true;
+  }
+  return false;
+}
+
+static void judge_launch_mix(xf_judgement *judgement, const xf_run *baseline, const xf_run *run) {
+  static const char *const words[WIDTHS] = {
+      [BITS_4] = "in 4 bits",           [BITS_8] = "in 8 bits or fewer", [BITS_16] = "in 16 bits or fewer",
+      [TF32] = "in TF32 or narrower",   [BITS_32] = "in 32 bits or fewer", [BITS_64] = "on Tensor Cores",
+  };
+  if (!has_loose_products(baseline) && !has_loose_products(run)) return;
+  double was[WIDTHS] = {0}, is[WIDTHS] = {0};
+  launch_mix(baseline, was);
+  launch_mix(run, is);
+  for (width each = BITS_4; each < OFF_TENSOR_CORES; each++) {
+    if (was[each] - is[each] <= LAUNCH_MIX_TOLERANCE) continue;
+    xf_object(judgement, XF_UNDECIDED, "%.1f%% of the launches of products were %s, and %.1f%% are; without ops, "
+              "that may be a regression or other work", 100 * was[each], words[each], 100 * is[each]);
+    return;
+  }
+}
+
+static xf_str last_component(const char *path) {
+  xf_str rest = xf_str_of(path), last = rest;
+  while (rest.size) {
+    xf_str component = xf_str_cut(&rest, '/');
+    if (component.size) last = component;
+  }
+  return last;
+}
+
+/* The only run, or the one with the same path, or the only one with the same name. */
+static const xf_run *counterpart(const xf_runs *baseline, const xf_run *run) {
+  const xf_run *namesake = NULL;
+  size_t namesakes = 0;
+  XF_EACH(each, *baseline) {
+    if (baseline->count == 1 || xf_equal(each->path, run->path)) return each;
+    if (!xf_str_equal(last_component(each->path), last_component(run->path))) continue;
+    namesake = each;
+    namesakes++;
+  }
+  return namesakes == 1 ? namesake : NULL;
+}
+
+xf_check_result xf_judge_baseline(xf_arena *arena, const xf_runs *baseline, const xf_run *run) {
+  const xf_run *before = counterpart(baseline, run);
+  if (!before || !before->kernels.count) {
+    return (xf_check_result){.outcome = XF_UNDECIDED,
+                             .reason = before ? "the baseline has no GPU kernels"
+                                              : xf_format(arena, "none of the baseline's %zu runs is the only one with this run's name", baseline->count)};
+  }
+  xf_diff diff = xf_diff_runs(arena, before, run);
+  leftovers gone = leftovers_of(&diff, true), come = leftovers_of(&diff, false);
+  xf_judgement judgement = {arena};
+  size_t compared = 0;
+  XF_EACH(pair, diff.pairs) {
+    if (pair->matched_by && pair->before.is_matrix) {
+      compared += pair->after.op ? pair->after.ops.count : 1;
+      judge_match(&judgement, &pair->before, &pair->after);
+    } else if (!pair->has_twin && pair->before.is_matrix) {
+      judge_removed(&judgement, &pair->before, gone, come);
+    } else if (!pair->has_twin && pair->after.is_matrix) {
+      judge_added(&judgement, &pair->after, gone);
+    }
+  }
+  judge_launch_mix(&judgement, before, run);
+  if (!before->complete) xf_object(&judgement, XF_UNDECIDED, "events were dropped from the baseline: record it again");
+  const char *const reasons[] = {
+      [XF_PASSED] = xf_format(arena, "no matrix op did worse than in the baseline (%zu compared)", compared),
+      [XF_UNDECIDED] = "a regression cannot be ruled out; if the program was meant to change, save a new baseline",
+      [XF_VIOLATED] = "matrix ops did worse than in the baseline; `xplane-fix diff` shows every change",
+  };
+  return xf_conclude(&judgement, reasons[xf_worst(&judgement)]);
+}

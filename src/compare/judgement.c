@@ -1,0 +1,42 @@
+#include "compare/judgement.h"
+
+#include "gpu/kernel_name.h"
+#include "model/group.h"
+
+enum { MOST_DETAILS = 5, NAME_WIDTH = 70 };
+
+void xf_object(xf_judgement *judgement, xf_outcome outcome, const char *format, ...) {
+  if (judgement->counts[outcome]++ >= MOST_DETAILS) return;
+  xf_buffer line = {judgement->arena};
+  va_list arguments;
+  va_start(arguments, format);
+  xf_vputf(&line, format, arguments);
+  va_end(arguments);
+  *XF_PUSH(judgement->arena, judgement->details[outcome]) = xf_buffer_text(&line);
+}
+
+const char *xf_brief_name(xf_arena *arena, const xf_op *op, const char *kernel_name) {
+  const char *name = op ? xf_op_name_shorten(arena, op->op_name, NAME_WIDTH) : NULL;
+  if (xf_is_empty(name)) name = xf_kernel_name_shorten(arena, kernel_name, NAME_WIDTH);
+  return op && op->source ? xf_format(arena, "%s (%s)", name, op->source) : name;
+}
+
+void xf_object_to_kernel(xf_judgement *judgement, xf_outcome outcome, const xf_run *run, const xf_kernel *kernel,
+                         const char *what) {
+  bool is_shown = judgement->counts[outcome] < MOST_DETAILS;
+  const char *name = is_shown ? xf_brief_name(judgement->arena, xf_op_of(run, kernel), kernel->name) : "";
+  xf_object(judgement, outcome, "%s: %s", name, what);
+}
+
+xf_outcome xf_worst(const xf_judgement *judgement) {
+  if (judgement->counts[XF_VIOLATED]) return XF_VIOLATED;
+  return judgement->counts[XF_UNDECIDED] ? XF_UNDECIDED : XF_PASSED;
+}
+
+xf_check_result xf_conclude(xf_judgement *judgement, const char *reason) {
+  xf_outcome worst = xf_worst(judgement);
+  xf_check_result result = {.outcome = worst, .reason = reason, .details = judgement->details[worst]};
+  size_t left_out = judgement->counts[worst] - result.details.count;
+  if (left_out) *XF_PUSH(judgement->arena, result.details) = xf_format(judgement->arena, "and %zu more", left_out);
+  return result;
+}

@@ -1,0 +1,205 @@
+/* Ops are matched one to one, in rounds that ask for less and less. A round is one hash join on what is left, so
+ * an op that did not change is taken before a looser round could give its partner away. */
+#include "compare/match.h"
+
+#include <math.h>
+
+#include "base/map.h"
+
+typedef enum { MODULE, OP_NAME, SCOPE, SOURCE, SIGNATURE, SHAPES, FLOPS, SIZE, BEHAVIOUR, KERNELS, CLASS, TRAITS } trait;
+
+#define BY(trait) (1u << (trait))
+#define IDENTITY (BY(OP_NAME) | BY(SOURCE) | BY(SIGNATURE) | BY(CLASS))
+
+typedef struct {
+  const char *name;
+  unsigned traits;
+  bool allows_gaps; /* a trait that both ops lack counts as equal */
+} match_round;
+
+/* A signature holds dtypes, so an op that changed its type is found by shapes; and XLA swaps and transposes
+ * operands to suit a library, which leaves only the FLOPs as they were. */
+static const match_round op_rounds[] = {
+    {"identity", IDENTITY | BY(MODULE) | BY(SIZE) | BY(BEHAVIOUR), true},
+    {"identity", IDENTITY | BY(BEHAVIOUR), true},
+    {"identity", IDENTITY},
+    {"op_name, source and shapes", BY(OP_NAME) | BY(SOURCE) | BY(SHAPES) | BY(CLASS)},
+    {"op_name, source and FLOPs", BY(OP_NAME) | BY(SOURCE) | BY(FLOPS)},
+    {"op_name and signature", BY(OP_NAME) | BY(SIGNATURE) | BY(BEHAVIOUR)},
+    {"op_name and shapes", BY(OP_NAME) | BY(SHAPES) | BY(CLASS)},
+    {"op_name and FLOPs", BY(OP_NAME) | BY(FLOPS)},
+    {"scope and shapes", BY(SCOPE) | BY(SHAPES) | BY(CLASS)},
+    {"scope and FLOPs", BY(SCOPE) | BY(FLOPS)},
+    {"source and FLOPs", BY(SOURCE) | BY(FLOPS)},
+    {"op_name and kernel", BY(OP_NAME) | BY(KERNELS)},
+    {"op_name and source", BY(OP_NAME) | BY(SOURCE) | BY(CLASS)},
+    {"signature", BY(SIGNATURE) | BY(BEHAVIOUR)},
+    {"signature", BY(SIGNATURE) | BY(CLASS)},
+    {"shapes", BY(SHAPES) | BY(FLOPS)},
+    {"op_name", BY(OP_NAME) | BY(CLASS)},
+    {"FLOPs", BY(FLOPS)},
+    {"kernel name", BY(KERNELS) | BY(SIZE)},
+};
+
+static const match_round kernel_rounds[] = {{"kernel name", BY(BEHAVIOUR)}, {"kernel name", BY(KERNELS)}};
+
+typedef struct {
+  xf_side side;
+  const char *traits[TRAITS];
+  bool is_taken;
+  size_t next; /* in a round, the next candidate with the same key */
+} candidate;
+
+typedef XF_VEC(candidate) candidates;
+
+static const char *known(const char *text) { return xf_is_empty(text) ? NULL : text; }
+
+static void add_candidate(xf_arena *arena, candidates *list, xf_side side) {
+  candidate *added = XF_PUSH(arena, *list);
+  const char **traits = added->traits;
+  added->side = side;
+  traits[BEHAVIOUR] = xf_side_behaviour(arena, &side);
+  traits[KERNELS] = side.kernel_names;
+  traits[CLASS] = side.is_matrix ? "matrix" : "other";
+  const xf_op *op = side.op;
+  if (!op) return;
+  traits[MODULE] = known(op->module);
+  traits[OP_NAME] = known(op->op_name);
+  traits[SCOPE] = xf_scope_of(arena, op->op_name);
+  traits[SOURCE] = known(op->source);
+  traits[SIGNATURE] = known(op->signature);
+  traits[SHAPES] = xf_shapes_of(arena, op->signature);
+  if (op->matrix_flops > 0) traits[FLOPS] = xf_format(arena, "%lld", (long long)op->matrix_flops);
+  traits[SIZE] = known(side.kernel->launch);
+}
+
+static int slowest_first(const void *a, const void *b) {
+  double x = xf_side_ns_per_execution(&((const candidate *)a)->side);
+  double y = xf_side_ns_per_execution(&((const candidate *)b)->side);
+  return XF_COMPARE(isnan(y) ? -1 : y, isnan(x) ? -1 : x);
+}
+
+/* False if the candidate lacks what the round goes by. */
+static bool make_key(xf_buffer *key, const candidate *of, const match_round *round) {
+  xf_put_char(key, '\0');
+  xf_buffer_resize(key, 0);
+  for (trait each = 0; each < TRAITS; each++) {
+    if (!(round->traits & BY(each))) continue;
+    if (!of->traits[each] && !round->allows_gaps) return false;
+    xf_put(key, of->traits[each] ? of->traits[each] : "");
+    xf_put_char(key, '\0');
+  }
+  return true;
+}
+
+/* Where several share a key, the slowest gets the slowest. */
+static void play_round(xf_arena *arena, const match_round *round, candidates *before, candidates *after,
+                       xf_pairs *pairs) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_buffer key = {scratch};
+  xf_map first_with_key = {0};
+  for (size_t i = before->count; i-- > 0;) {
+    candidate *earlier = &before->items[i];
+    if (earlier->is_taken || !make_key(&key, earlier, round)) continue;
+    size_t *first = xf_map_slot(scratch, &first_with_key, xf_buffer_view(&key));
+    earlier->next = *first;
+    *first = i;
+  }
+  XF_EACH(later, *after) {
+    if (later->is_taken || !make_key(&key, later, round)) continue;
+    size_t *first = xf_map_slot(scratch, &first_with_key, xf_buffer_view(&key));
+    if (*first >= before->count) continue;
+    candidate *earlier = &before->items[*first];
+    *first = earlier->next;
+    earlier->is_taken = later->is_taken = true;
+    *XF_PUSH(arena, *pairs) = (xf_pair){earlier->side, later->side, round->name};
+  }
+  xf_arena_free(scratch);
+}
+
+/* One run's candidates. */
+typedef struct {
+  xf_run_index index;
+  candidates ops, kernels;
+  xf_map loose_stems; /* of the kernels that have no op */
+} roster;
+
+static roster roster_of(xf_arena *arena, const xf_run *run) {
+  roster result = {xf_index_run(arena, run)};
+  for (size_t op = 0; op < run->ops.count; op++) {
+    if (result.index.kernels_of_op[op].count) add_candidate(arena, &result.ops, xf_side_of_op(arena, &result.index, op));
+  }
+  XF_SORT(arena, result.ops, slowest_first);
+  for (size_t i = 0; i < run->kernels.count; i++) {
+    if (xf_op_of(run, &run->kernels.items[i])) continue;
+    *xf_map_slot(arena, &result.loose_stems, xf_str_of(result.index.stems[i])) = i;
+  }
+  return result;
+}
+
+/* An op that found no partner falls apart into its kernels if the other run has its kernel without an op. */
+static bool *loose_kernels(xf_arena *arena, roster *own, const roster *other) {
+  const xf_run *run = own->index.run;
+  bool *is_loose = XF_NEW_ARRAY(arena, bool, run->kernels.count);
+  for (size_t i = 0; i < run->kernels.count; i++) is_loose[i] = !xf_op_of(run, &run->kernels.items[i]);
+  XF_EACH(op, own->ops) {
+    const char *stem = own->index.stems[op->side.kernel - run->kernels.items];
+    if (op->is_taken || xf_map_get(&other->loose_stems, xf_str_of(stem)) == XF_NONE) continue;
+    XF_EACH(kernel, op->side.kernels) is_loose[*kernel] = true;
+    op->is_taken = true;
+  }
+  return is_loose;
+}
+
+static void gather_kernels(xf_arena *arena, roster *own, const roster *other) {
+  const xf_run *run = own->index.run;
+  const bool *is_loose = loose_kernels(arena, own, other);
+  XF_VEC(xf_indices) alike = {0};
+  xf_map by_key = {0};
+  for (size_t i = 0; i < run->kernels.count; i++) {
+    if (!is_loose[i]) continue;
+    const xf_kernel *kernel = &run->kernels.items[i];
+    const char *key = xf_format(arena, "%d %d %s", kernel->uses_tensor_core, kernel->math_type, own->index.stems[i]);
+    size_t *slot = xf_map_slot(arena, &by_key, xf_str_of(key));
+    if (*slot >= alike.count) {
+      *slot = alike.count;
+      *XF_PUSH(arena, alike) = (xf_indices){0};
+    }
+    *XF_PUSH(arena, alike.items[*slot]) = i;
+  }
+  XF_EACH(kernels, alike) add_candidate(arena, &own->kernels, xf_side_of_kernels(arena, &own->index, *kernels));
+}
+
+static void add_unmatched(xf_arena *arena, const candidates *list, bool is_before, xf_pairs *pairs) {
+  static const match_round twins = {NULL, IDENTITY | BY(BEHAVIOUR), true};
+  xf_buffer key = {arena};
+  xf_map matched = {0};
+  XF_EACH(each, *list) {
+    if (each->is_taken && make_key(&key, each, &twins)) *xf_map_slot(arena, &matched, xf_buffer_view(&key)) = 0;
+  }
+  XF_EACH(each, *list) {
+    if (each->is_taken) continue;
+    xf_pair *pair = XF_PUSH(arena, *pairs);
+    *(is_before ? &pair->before : &pair->after) = each->side;
+    pair->has_twin = make_key(&key, each, &twins) && xf_map_get(&matched, xf_buffer_view(&key)) != XF_NONE;
+  }
+}
+
+xf_pairs xf_match_runs(xf_arena *arena, const xf_run *before, const xf_run *after) {
+  roster earlier = roster_of(arena, before), later = roster_of(arena, after);
+  xf_pairs pairs = {0};
+  for (size_t i = 0; i < XF_COUNT(op_rounds); i++) {
+    play_round(arena, &op_rounds[i], &earlier.ops, &later.ops, &pairs);
+    xf_progress(arena, 0);
+  }
+  gather_kernels(arena, &earlier, &later);
+  gather_kernels(arena, &later, &earlier);
+  for (size_t i = 0; i < XF_COUNT(kernel_rounds); i++) {
+    play_round(arena, &kernel_rounds[i], &earlier.kernels, &later.kernels, &pairs);
+  }
+  add_unmatched(arena, &earlier.ops, true, &pairs);
+  add_unmatched(arena, &earlier.kernels, true, &pairs);
+  add_unmatched(arena, &later.ops, false, &pairs);
+  add_unmatched(arena, &later.kernels, false, &pairs);
+  return pairs;
+}

@@ -1,0 +1,10 @@
+/* Which op of one run is which of another. */
+#ifndef XF_COMPARE_MATCH_H
+#define XF_COMPARE_MATCH_H
+
+#include "compare/diff.h"
+
+/* One pair for each op, and for each name among the kernels that have none. Causes and effects are left empty. */
+xf_pairs xf_match_runs(xf_arena *arena, const xf_run *before, const xf_run *after);
+
+#endif

@@ -1,0 +1,54 @@
+/* What an op did, in words that are free of HLO's numbering and of noisy times, so that they can be compared. */
+#ifndef XF_COMPARE_SIDE_H
+#define XF_COMPARE_SIDE_H
+
+#include "base/str.h"
+#include "model/group.h"
+
+/* Ops, or kernels without an op. It is empty if it has no kernels. */
+typedef struct {
+  xf_indices ops, kernels;
+  const xf_op *op;         /* the first, or NULL */
+  const xf_kernel *kernel; /* the one that speaks for it: its longest product, if it has one */
+  int64_t executions, time_ns;
+  /* The rest is about its kernels that are or may be products; without such, `kernel_names` has all. */
+  bool is_matrix;
+  const char *kernel_names, *helper_names; /* sorted, with ", " between; NULL for none */
+  unsigned answers;                        /* a bit for each xf_answer on Tensor Core use */
+  xf_math_set math;                        /* XF_MATH_UNKNOWN has its bit too */
+  int64_t alignment_bytes;                 /* the least that their names state, or 0 */
+  bool is_misaligned, fell_back;           /* by the run's findings */
+} xf_side;
+
+typedef XF_VEC(xf_side) xf_sides;
+
+/* What describing the sides of one run needs. */
+typedef struct {
+  const xf_run *run;
+  const char **stems; /* of each kernel */
+  bool *is_misaligned, *fell_back;
+  xf_indices *kernels_of_op;
+} xf_run_index;
+
+xf_run_index xf_index_run(xf_arena *arena, const xf_run *run);
+xf_side xf_side_of_op(xf_arena *arena, const xf_run_index *index, size_t op);
+xf_side xf_side_of_kernels(xf_arena *arena, const xf_run_index *index, xf_indices kernels);
+/* Adds the rows and times of `other`, which did the same. */
+void xf_side_absorb(xf_arena *arena, xf_side *side, const xf_side *other);
+
+/* NAN if unknown. */
+double xf_side_ns_per_execution(const xf_side *side);
+/* Its op_name, or failing that whatever names it best. */
+const char *xf_side_label(const xf_side *side);
+/* "yes", "no", "yes and no"; "bf16", "bf16 x3", "bf16 and f32". NULL if it is no matrix op. */
+const char *xf_side_verdict(xf_arena *arena, const xf_side *side);
+const char *xf_side_math(xf_arena *arena, const xf_side *side);
+/* One text that two sides share exactly if they ran the same kernels to the same verdicts. */
+const char *xf_side_behaviour(xf_arena *arena, const xf_side *side);
+
+/* A name without the numbers that XLA gave it. The numbers in a library's names are tile sizes, and stay. */
+const char *xf_kernel_stem(xf_arena *arena, const xf_kernel *kernel);
+/* A signature's dimensions without its dtypes, or NULL. */
+const char *xf_shapes_of(xf_arena *arena, const char *signature);
+
+#endif
