@@ -4,8 +4,8 @@
 #include "compare/diff.h"
 #include "compare/judgement.h"
 
-/* Where kernels have no ops, only their launches show work that moved to a wider kernel. A trace that starts or
- * ends inside a step moves the mix a little too. */
+/* Where kernels have no ops, only their launches show work that moved to a wider kernel. A trace that starts
+ * or ends inside a step moves the mix a little too. */
 #define LAUNCH_MIX_TOLERANCE 0.02
 
 enum { FULL_ALIGNMENT_BYTES = 16 };
@@ -16,7 +16,12 @@ typedef enum { NO_WIDTH, BITS_4, BITS_8, BITS_16, TF32, BITS_32, BITS_64, OFF_TE
 static width width_of(xf_math math) {
   int bits = xf_math_bits(math);
   if (math == XF_MATH_TF32) return TF32;
-  return bits > 32 ? BITS_64 : bits > 16 ? BITS_32 : bits > 8 ? BITS_16 : bits > 4 ? BITS_8 : bits ? BITS_4 : NO_WIDTH;
+  return bits > 32   ? BITS_64
+         : bits > 16 ? BITS_32
+         : bits > 8  ? BITS_16
+         : bits > 4  ? BITS_8
+         : bits      ? BITS_4
+                     : NO_WIDTH;
 }
 
 typedef struct {
@@ -44,7 +49,8 @@ static void object(xf_judgement *judgement, xf_outcome outcome, const xf_side *s
 }
 
 static bool left_tensor_cores(const xf_side *before, const xf_side *after) {
-  return (only_says(before, XF_YES) && says(after, XF_NO)) || (says(before, XF_YES) && only_says(after, XF_NO));
+  return (only_says(before, XF_YES) && says(after, XF_NO)) ||
+         (says(before, XF_YES) && only_says(after, XF_NO));
 }
 
 static bool got_wider(const xf_side *before, const xf_side *after) {
@@ -57,12 +63,14 @@ static bool got_wider(const xf_side *before, const xf_side *after) {
 
 static bool lost_alignment(const xf_side *before, const xf_side *after) {
   if (after->is_misaligned && !before->is_misaligned) return true;
-  return after->alignment_bytes && after->alignment_bytes < XF_MIN(before->alignment_bytes, FULL_ALIGNMENT_BYTES);
+  return after->alignment_bytes &&
+         after->alignment_bytes < XF_MIN(before->alignment_bytes, FULL_ALIGNMENT_BYTES);
 }
 
 static const char *regression(xf_arena *arena, const xf_side *before, const xf_side *after) {
   const char *was = xf_side_math(arena, before), *is = xf_side_math(arena, after);
-  if (left_tensor_cores(before, after)) return xf_format(arena, "left the Tensor Cores (was %s, is %s)", was, is);
+  if (left_tensor_cores(before, after))
+    return xf_format(arena, "left the Tensor Cores (was %s, is %s)", was, is);
   if (got_wider(before, after)) return xf_format(arena, "went from %s to %s", was, is);
   if (after->fell_back && !before->fell_back && !(only_says(before, XF_YES) && xf_equal(was, is))) {
     return xf_format(arena, "now falls back to %s", is);
@@ -76,12 +84,15 @@ static const char *doubt(xf_arena *arena, const xf_side *before, const xf_side *
   bool same_op = !before->op || !after->op || xf_equal(before->op->signature, after->op->signature);
   if (same_verdicts && same_op && xf_equal(before->kernel_names, after->kernel_names)) return NULL;
   if (only_says(before, XF_NO) && only_says(after, XF_YES)) return NULL;
-  bool is_open = (says(after, XF_UNKNOWN) && !only_says(before, XF_NO)) || (says(before, XF_UNKNOWN) && says(after, XF_NO));
+  bool is_open = (says(after, XF_UNKNOWN) && !only_says(before, XF_NO)) ||
+                 (says(before, XF_UNKNOWN) && says(after, XF_NO));
   if (is_open) {
-    return xf_format(arena, "Tensor Core use was %s and is %s", xf_side_verdict(arena, before), xf_side_verdict(arena, after));
+    return xf_format(arena, "Tensor Core use was %s and is %s", xf_side_verdict(arena, before),
+                     xf_side_verdict(arena, after));
   }
   if (!has_unknown_math(before) && !has_unknown_math(after)) return NULL;
-  return xf_format(arena, "the math type was %s and is %s", xf_side_math(arena, before), xf_side_math(arena, after));
+  return xf_format(arena, "the math type was %s and is %s", xf_side_math(arena, before),
+                   xf_side_math(arena, after));
 }
 
 static void judge_match(xf_judgement *judgement, const xf_side *before, const xf_side *after) {
@@ -110,7 +121,7 @@ static width width_of_side(const xf_side *side) {
 
 static leftovers leftovers_of(const xf_diff *diff, bool of_before) {
   leftovers result = {0};
-  XF_EACH(pair, diff->pairs) {
+  XF_EACH (pair, diff->pairs) {
     const xf_side *side = of_before ? &pair->before : &pair->after;
     if (pair->matched_by || pair->has_twin || !side->is_matrix) continue;
     result.widths |= 1u << width_of_side(side);
@@ -130,7 +141,8 @@ static void judge_removed(xf_judgement *judgement, const xf_side *side, leftover
     if (has_successor && !(come.widths & (unknown | ~(as_narrow | gone.widths)))) return;
     if (!(come.widths & as_narrow)) {
       object(judgement, XF_VIOLATED, side,
-             xf_format(judgement->arena, "ran in %s and is gone; all that is new is wider or off the Tensor Cores",
+             xf_format(judgement->arena,
+                       "ran in %s and is gone; all that is new is wider or off the Tensor Cores",
                        xf_side_math(judgement->arena, side)));
       return;
     }
@@ -147,14 +159,15 @@ static void judge_added(xf_judgement *judgement, const xf_side *side, leftovers 
   } else if (says(side, XF_UNKNOWN)) {
     object(judgement, XF_UNDECIDED, side, "is new, and its Tensor Core use is unknown");
   } else if (says(side, XF_NO) && !(may_replace && gone.widths & 1u << OFF_TENSOR_CORES)) {
-    object(judgement, xf_is_product(side->kernel) ? XF_VIOLATED : XF_UNDECIDED, side, "is new, and uses no Tensor Cores");
+    object(judgement, xf_is_product(side->kernel) ? XF_VIOLATED : XF_UNDECIDED, side,
+           "is new, and uses no Tensor Cores");
   }
 }
 
 /* For each width, the share of the launches of products that were at most that wide. */
 static void launch_mix(const xf_run *run, double shares[WIDTHS]) {
   double total = 0;
-  XF_EACH(kernel, run->kernels) {
+  XF_EACH (kernel, run->kernels) {
     if (!xf_is_product(kernel) || kernel->launches <= 0) continue;
     width own = kernel->uses_tensor_core == XF_YES ? width_of(kernel->math_type) : OFF_TENSOR_CORES;
     for (width each = own ? own : BITS_64; each < WIDTHS; each++) shares[each] += (double)kernel->launches;
@@ -164,7 +177,7 @@ static void launch_mix(const xf_run *run, double shares[WIDTHS]) {
 }
 
 static bool has_loose_products(const xf_run *run) {
-  XF_EACH(kernel, run->kernels) {
+  XF_EACH (kernel, run->kernels) {
     if (xf_is_product(kernel) && !xf_op_of(run, kernel)) return true;
   }
   return false;
@@ -172,8 +185,8 @@ static bool has_loose_products(const xf_run *run) {
 
 static void judge_launch_mix(xf_judgement *judgement, const xf_run *baseline, const xf_run *run) {
   static const char *const words[WIDTHS] = {
-      [BITS_4] = "in 4 bits",           [BITS_8] = "in 8 bits or fewer", [BITS_16] = "in 16 bits or fewer",
-      [TF32] = "in TF32 or narrower",   [BITS_32] = "in 32 bits or fewer", [BITS_64] = "on Tensor Cores",
+      [BITS_4] = "in 4 bits",         [BITS_8] = "in 8 bits or fewer",   [BITS_16] = "in 16 bits or fewer",
+      [TF32] = "in TF32 or narrower", [BITS_32] = "in 32 bits or fewer", [BITS_64] = "on Tensor Cores",
   };
   if (!has_loose_products(baseline) && !has_loose_products(run)) return;
   double was[WIDTHS] = {0}, is[WIDTHS] = {0};
@@ -181,8 +194,10 @@ static void judge_launch_mix(xf_judgement *judgement, const xf_run *baseline, co
   launch_mix(run, is);
   for (width each = BITS_4; each < OFF_TENSOR_CORES; each++) {
     if (was[each] - is[each] <= LAUNCH_MIX_TOLERANCE) continue;
-    xf_object(judgement, XF_UNDECIDED, "%.1f%% of the launches of products were %s, and %.1f%% are; without ops, "
-              "that may be a regression or other work", 100 * was[each], words[each], 100 * is[each]);
+    xf_object(judgement, XF_UNDECIDED,
+              "%.1f%% of the launches of products were %s, and %.1f%% are; without ops, "
+              "that may be a regression or other work",
+              100 * was[each], words[each], 100 * is[each]);
     return;
   }
 }
@@ -200,7 +215,7 @@ static xf_str last_component(const char *path) {
 static const xf_run *counterpart(const xf_runs *baseline, const xf_run *run) {
   const xf_run *namesake = NULL;
   size_t namesakes = 0;
-  XF_EACH(each, *baseline) {
+  XF_EACH (each, *baseline) {
     if (baseline->count == 1 || xf_equal(each->path, run->path)) return each;
     if (!xf_str_equal(last_component(each->path), last_component(run->path))) continue;
     namesake = each;
@@ -212,15 +227,18 @@ static const xf_run *counterpart(const xf_runs *baseline, const xf_run *run) {
 xf_check_result xf_judge_baseline(xf_arena *arena, const xf_runs *baseline, const xf_run *run) {
   const xf_run *before = counterpart(baseline, run);
   if (!before || !before->kernels.count) {
-    return (xf_check_result){.outcome = XF_UNDECIDED,
-                             .reason = before ? "the baseline has no GPU kernels"
-                                              : xf_format(arena, "none of the baseline's %zu runs is the only one with this run's name", baseline->count)};
+    return (xf_check_result){
+        .outcome = XF_UNDECIDED,
+        .reason =
+            before ? "the baseline has no GPU kernels"
+                   : xf_format(arena, "none of the baseline's %zu runs is the only one with this run's name",
+                               baseline->count)};
   }
   xf_diff diff = xf_diff_runs(arena, before, run);
   leftovers gone = leftovers_of(&diff, true), come = leftovers_of(&diff, false);
   xf_judgement judgement = {arena};
   size_t compared = 0;
-  XF_EACH(pair, diff.pairs) {
+  XF_EACH (pair, diff.pairs) {
     if (pair->matched_by && pair->before.is_matrix) {
       compared += pair->after.op ? pair->after.ops.count : 1;
       judge_match(&judgement, &pair->before, &pair->after);
@@ -231,10 +249,12 @@ xf_check_result xf_judge_baseline(xf_arena *arena, const xf_runs *baseline, cons
     }
   }
   judge_launch_mix(&judgement, before, run);
-  if (!before->complete) xf_object(&judgement, XF_UNDECIDED, "events were dropped from the baseline: record it again");
+  if (!before->complete)
+    xf_object(&judgement, XF_UNDECIDED, "events were dropped from the baseline: record it again");
   const char *const reasons[] = {
       [XF_PASSED] = xf_format(arena, "no matrix op did worse than in the baseline (%zu compared)", compared),
-      [XF_UNDECIDED] = "a regression cannot be ruled out; if the program was meant to change, save a new baseline",
+      [XF_UNDECIDED] =
+          "a regression cannot be ruled out; if the program was meant to change, save a new baseline",
       [XF_VIOLATED] = "matrix ops did worse than in the baseline; `xplane-fix diff` shows every change",
   };
   return xf_conclude(&judgement, reasons[xf_worst(&judgement)]);

@@ -8,7 +8,9 @@
 
 #define SURER "`xplane-fix explain` says what would settle it"
 
-static xf_check_result undecided(const char *reason) { return (xf_check_result){.outcome = XF_UNDECIDED, .reason = reason}; }
+static xf_check_result undecided(const char *reason) {
+  return (xf_check_result){.outcome = XF_UNDECIDED, .reason = reason};
+}
 
 /* Rounded down, so that a share which fails never reads as the one that was asked for. */
 static double percent(double part, double whole) { return floor(10000 * part / whole) / 100; }
@@ -22,13 +24,14 @@ static const char *verdict_words(xf_arena *arena, const xf_kernel *kernel) {
 }
 
 static bool leaves_share_open(const xf_run *run, const xf_kernel *kernel) {
-  return kernel->uses_tensor_core == XF_UNKNOWN || (!xf_is_matrix_work(kernel) && xf_may_be_product(run, kernel));
+  return kernel->uses_tensor_core == XF_UNKNOWN ||
+         (!xf_is_matrix_work(kernel) && xf_may_be_product(run, kernel));
 }
 
 static xf_check_result judge_share(xf_arena *arena, const xf_rule *rule, const xf_run *run) {
   /* At worst, all that is open is matrix time off Tensor Cores. At best, all that is unknown is on them. */
   double on = 0, off = 0, unknown = 0, perhaps_off = 0;
-  XF_EACH(kernel, run->kernels) {
+  XF_EACH (kernel, run->kernels) {
     if (kernel->time_ns < 0) return undecided("the time of a kernel is unknown");
     double *total = kernel->uses_tensor_core == XF_YES       ? &on
                     : kernel->uses_tensor_core == XF_UNKNOWN ? &unknown
@@ -43,17 +46,18 @@ static xf_check_result judge_share(xf_arena *arena, const xf_rule *rule, const x
   if (100 * (on + unknown) < rule->percent * best_whole) outcome = XF_VIOLATED;
 
   xf_judgement judgement = {arena};
-  XF_EACH(kernel, run->kernels) {
+  XF_EACH (kernel, run->kernels) {
     bool is_off = kernel->uses_tensor_core == XF_NO && xf_is_matrix_work(kernel);
     if ((outcome == XF_VIOLATED && is_off) || (outcome == XF_UNDECIDED && leaves_share_open(run, kernel))) {
       xf_object_to_kernel(&judgement, outcome, run, kernel, verdict_words(arena, kernel));
     }
   }
   double least = percent(on, worst_whole), most = best_whole > 0 ? percent(on + unknown, best_whole) : 0;
-  const char *share = least == most ? xf_format(arena, "%g%%", least) : xf_format(arena, "%g%% to %g%%", least, most);
-  xf_check_result result =
-      xf_conclude(&judgement, xf_format(arena, "%s of matrix-op time is on Tensor Cores%s", share,
-                                        outcome == XF_UNDECIDED ? ", depending on what is unknown; " SURER : ""));
+  const char *share =
+      least == most ? xf_format(arena, "%g%%", least) : xf_format(arena, "%g%% to %g%%", least, most);
+  xf_check_result result = xf_conclude(
+      &judgement, xf_format(arena, "%s of matrix-op time is on Tensor Cores%s", share,
+                            outcome == XF_UNDECIDED ? ", depending on what is unknown; " SURER : ""));
   result.outcome = outcome;
   return result;
 }
@@ -61,16 +65,18 @@ static xf_check_result judge_share(xf_arena *arena, const xf_rule *rule, const x
 /* Whether a product ran in `math`. An unknown type may still be ruled out by the units that ran it. */
 static xf_answer ran_in(const xf_run *run, const xf_kernel *kernel, xf_math math) {
   if (kernel->math_type != XF_MATH_UNKNOWN) return kernel->math_type == math ? XF_YES : XF_NO;
-  const xf_math_set only_on_tensor_cores =
-      XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_FP8) | XF_MATH_BIT(XF_MATH_FP6) | XF_MATH_BIT(XF_MATH_FP4);
+  const xf_math_set only_on_tensor_cores = XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_FP8) |
+                                           XF_MATH_BIT(XF_MATH_FP6) | XF_MATH_BIT(XF_MATH_FP4);
   if (kernel->uses_tensor_core == XF_NO && (XF_MATH_BIT(math) & only_on_tensor_cores)) return XF_NO;
-  bool is_nvidia = kernel->device < run->devices.count && xf_starts_with(run->devices.items[kernel->device].arch, "sm_");
+  bool is_nvidia =
+      kernel->device < run->devices.count && xf_starts_with(run->devices.items[kernel->device].arch, "sm_");
   return kernel->uses_tensor_core == XF_YES && math == XF_MATH_F32 && is_nvidia ? XF_NO : XF_UNKNOWN;
 }
 
-/* Whether the pattern means this kernel. It may, if the kernel lacks a text in which the pattern matched others,
- * or has it from an op that was only guessed. */
-static xf_answer is_meant(const xf_run *run, const xf_kernel *kernel, const char *pattern, unsigned matched_places) {
+/* Whether the pattern means this kernel. It may, if the kernel lacks a text in which the pattern matched
+ * others, or has it from an op that was only guessed. */
+static xf_answer is_meant(const xf_run *run, const xf_kernel *kernel, const char *pattern,
+                          unsigned matched_places) {
   if (!pattern) return XF_YES;
   unsigned sure_places = xf_places_matching(run, kernel, "*");
   if (!xf_op_of(run, kernel) || kernel->attribution == XF_ATTRIBUTION_GUESS) {
@@ -86,7 +92,8 @@ static void judge_kernel_type(xf_judgement *judgement, const xf_rule *rule, cons
   if (ran == (rule->kind == XF_RULE_REQUIRE ? XF_YES : XF_NO)) return;
   const char *what = ran == XF_UNKNOWN ? "its math type is unknown" : verdict_words(judgement->arena, kernel);
   if (kernel->math_type) what = xf_format(judgement->arena, "ran in %s", xf_math_label(kernel->math_type));
-  if (meant == XF_UNKNOWN) what = xf_format(judgement->arena, "%s, and may belong to an op that matches", what);
+  if (meant == XF_UNKNOWN)
+    what = xf_format(judgement->arena, "%s, and may belong to an op that matches", what);
   bool is_sure = ran != XF_UNKNOWN && meant == XF_YES && xf_is_product(kernel);
   xf_object_to_kernel(judgement, is_sure ? XF_VIOLATED : XF_UNDECIDED, run, kernel, what);
 }
@@ -98,31 +105,37 @@ static const char *type_reason(const xf_judgement *judgement, const xf_rule *rul
   size_t count = judgement->counts[xf_worst(judgement)];
   switch (xf_worst(judgement)) {
     case XF_PASSED:
-      return xf_format(arena, "%s %smatrix kernel ran in %s (%zu checked)", is_required ? "every" : "no", which, type, judged);
+      return xf_format(arena, "%s %smatrix kernel ran in %s (%zu checked)", is_required ? "every" : "no",
+                       which, type, judged);
     case XF_UNDECIDED:
-      return xf_format(arena, "%zu %s could change the answer; " SURER, count, count == 1 ? "kernel" : "kernels");
+      return xf_format(arena, "%zu %s could change the answer; " SURER, count,
+                       count == 1 ? "kernel" : "kernels");
     case XF_VIOLATED: break;
   }
-  return xf_format(arena, "%zu of %zu %smatrix kernels %s in %s", count, judged, which, is_required ? "did not run" : "ran", type);
+  return xf_format(arena, "%zu of %zu %smatrix kernels %s in %s", count, judged, which,
+                   is_required ? "did not run" : "ran", type);
 }
 
 static xf_check_result judge_type(xf_arena *arena, const xf_rule *rule, const xf_run *run) {
   unsigned matched_places = 0;
-  XF_EACH(kernel, run->kernels) matched_places |= rule->pattern ? xf_places_matching(run, kernel, rule->pattern) : 0;
+  XF_EACH (kernel, run->kernels)
+    matched_places |= rule->pattern ? xf_places_matching(run, kernel, rule->pattern) : 0;
   if (rule->pattern && !matched_places) {
     return undecided(xf_format(arena, "no op and no kernel matches \"%s\"", rule->pattern));
   }
   xf_judgement judgement = {arena};
   size_t judged = 0;
-  XF_EACH(kernel, run->kernels) {
-    xf_answer meant = xf_may_be_product(run, kernel) ? is_meant(run, kernel, rule->pattern, matched_places) : XF_NO;
+  XF_EACH (kernel, run->kernels) {
+    xf_answer meant =
+        xf_may_be_product(run, kernel) ? is_meant(run, kernel, rule->pattern, matched_places) : XF_NO;
     judged += meant == XF_YES;
     if (meant != XF_NO) judge_kernel_type(&judgement, rule, run, kernel, meant);
   }
   if (!judged && rule->pattern) {
     return undecided(xf_format(arena, "nothing that surely matches \"%s\" is a matrix op", rule->pattern));
   }
-  if (!judged && rule->kind == XF_RULE_REQUIRE) return (xf_check_result){.outcome = XF_VIOLATED, .reason = "no matrix op ran"};
+  if (!judged && rule->kind == XF_RULE_REQUIRE)
+    return (xf_check_result){.outcome = XF_VIOLATED, .reason = "no matrix op ran"};
   return xf_conclude(&judgement, type_reason(&judgement, rule, judged));
 }
 
@@ -146,7 +159,8 @@ static const char *hides_finding(xf_finding_code code, const xf_run *run, const 
       if (kernel->uses_tensor_core == XF_YES || kernel->eligible == XF_NO) return NULL;
       return kernel->uses_tensor_core == XF_UNKNOWN ? "its Tensor Core use is unknown" : no_eligibility;
     case XF_FINDING_NOT_ELIGIBLE: return no_eligibility;
-    case XF_FINDING_TF32: return ran_in(run, kernel, XF_MATH_TF32) == XF_UNKNOWN ? "its math type is unknown" : NULL;
+    case XF_FINDING_TF32:
+      return ran_in(run, kernel, XF_MATH_TF32) == XF_UNKNOWN ? "its math type is unknown" : NULL;
     case XF_FINDING_UNFUSED_SCALING:
     case XF_FINDING_TILE_QUANTIZATION:
     case XF_FINDING_WAVE_QUANTIZATION:
@@ -157,15 +171,15 @@ static const char *hides_finding(xf_finding_code code, const xf_run *run, const 
 
 static xf_check_result judge_finding(xf_arena *arena, const xf_rule *rule, const xf_run *run) {
   xf_judgement judgement = {arena};
-  XF_EACH(finding, run->findings) {
+  XF_EACH (finding, run->findings) {
     if (!xf_equal(finding->code, rule->code)) continue;
-    xf_object(&judgement, XF_VIOLATED, "%s%s%s", finding->source ? finding->source : "", finding->source ? ": " : "",
-              finding->message ? finding->message : finding->code);
+    xf_object(&judgement, XF_VIOLATED, "%s%s%s", finding->source ? finding->source : "",
+              finding->source ? ": " : "", finding->message ? finding->message : finding->code);
   }
   if (xf_worst(&judgement) == XF_VIOLATED) return xf_conclude(&judgement, "the run has this finding");
   xf_finding_code code = 0;
   while (code < XF_FINDING_CODE_COUNT && !xf_equal(rule->code, xf_finding_code_name(code))) code++;
-  XF_EACH(kernel, run->kernels) {
+  XF_EACH (kernel, run->kernels) {
     const char *gap = xf_may_be_product(run, kernel) ? hides_finding(code, run, kernel) : NULL;
     if (gap) xf_object_to_kernel(&judgement, XF_UNDECIDED, run, kernel, gap);
   }
@@ -176,7 +190,8 @@ static xf_check_result judge_finding(xf_arena *arena, const xf_rule *rule, const
 
 static xf_check_result judge(xf_arena *arena, const xf_rule *rule, const xf_run *run) {
   if (!run->kernels.count) {
-    return undecided(xf_format(arena, "there are no GPU kernels to check. %s", run->no_kernels ? run->no_kernels : ""));
+    return undecided(
+        xf_format(arena, "there are no GPU kernels to check. %s", run->no_kernels ? run->no_kernels : ""));
   }
   xf_check_result result;
   switch (rule->kind) {
@@ -192,19 +207,19 @@ static xf_check_result judge(xf_arena *arena, const xf_rule *rule, const xf_run 
 }
 
 void xf_check_run(xf_arena *arena, xf_check *check, const xf_rules *rules, const xf_run *run) {
-  XF_EACH(rule, *rules) {
+  XF_EACH (rule, *rules) {
     xf_arena *scratch = xf_arena_child(arena);
     xf_check_result result = judge(scratch, rule, run);
     xf_check_result kept = {xf_strdup(arena, run->path), xf_strdup(arena, rule->text), result.outcome,
                             xf_str_copy(arena, xf_str_trim(xf_str_of(result.reason)))};
-    XF_EACH(detail, result.details) *XF_PUSH(arena, kept.details) = xf_strdup(arena, *detail);
+    XF_EACH (detail, result.details) *XF_PUSH(arena, kept.details) = xf_strdup(arena, *detail);
     *XF_PUSH(arena, check->results) = kept;
     xf_arena_free(scratch);
   }
 }
 
 bool xf_check_passed(const xf_check *check) {
-  XF_EACH(result, check->results) {
+  XF_EACH (result, check->results) {
     if (result->outcome != XF_PASSED) return false;
   }
   return check->results.count > 0;

@@ -13,12 +13,14 @@
 
 const char *xf_cause_name(xf_cause_kind kind) {
   static const char *const names[] = {
-      "added", "removed", "verdict", "math-type", "storage-type", "alignment", "shape", "kernel", "helpers", "time",
+      "added",     "removed", "verdict", "math-type", "storage-type",
+      "alignment", "shape",   "kernel",  "helpers",   "time",
   };
   return names[kind];
 }
 
-static void add_cause(xf_arena *arena, xf_pair *pair, xf_cause_kind kind, const char *before, const char *after) {
+static void add_cause(xf_arena *arena, xf_pair *pair, xf_cause_kind kind, const char *before,
+                      const char *after) {
   *XF_PUSH(arena, pair->causes) = (xf_cause){kind, before, after};
 }
 
@@ -31,17 +33,20 @@ static bool add_if_different(xf_arena *arena, xf_pair *pair, xf_cause_kind kind,
 
 static const char *alignment_words(xf_arena *arena, const xf_side *side) {
   const char *word = side->is_misaligned ? "misaligned" : "aligned";
-  return side->alignment_bytes ? xf_format(arena, "%s, %lld bytes", word, (long long)side->alignment_bytes) : word;
+  return side->alignment_bytes ? xf_format(arena, "%s, %lld bytes", word, (long long)side->alignment_bytes)
+                               : word;
 }
 
 static bool alignment_changed(const xf_side *before, const xf_side *after) {
   if (before->is_misaligned != after->is_misaligned) return true;
-  return before->alignment_bytes && after->alignment_bytes && before->alignment_bytes != after->alignment_bytes;
+  return before->alignment_bytes && after->alignment_bytes &&
+         before->alignment_bytes != after->alignment_bytes;
 }
 
 static bool shape_changed(xf_arena *arena, const xf_op *before, const xf_op *after) {
   if (before->matrix_flops > 0 && after->matrix_flops > 0) return before->matrix_flops != after->matrix_flops;
-  const char *old_shapes = xf_shapes_of(arena, before->signature), *shapes = xf_shapes_of(arena, after->signature);
+  const char *old_shapes = xf_shapes_of(arena, before->signature),
+             *shapes = xf_shapes_of(arena, after->signature);
   return old_shapes && shapes && !xf_equal(old_shapes, shapes);
 }
 
@@ -61,7 +66,8 @@ static void name_causes(xf_arena *arena, xf_pair *pair) {
     return;
   }
   const xf_op *old_op = before->op, *op = after->op;
-  add_if_different(arena, pair, XF_CAUSE_VERDICT, xf_side_verdict(arena, before), xf_side_verdict(arena, after));
+  add_if_different(arena, pair, XF_CAUSE_VERDICT, xf_side_verdict(arena, before),
+                   xf_side_verdict(arena, after));
   add_if_different(arena, pair, XF_CAUSE_MATH_TYPE, xf_side_math(arena, before), xf_side_math(arena, after));
   if (old_op && op && old_op->storage_type && op->storage_type) {
     add_if_different(arena, pair, XF_CAUSE_STORAGE_TYPE, old_op->storage_type, op->storage_type);
@@ -81,7 +87,7 @@ static void name_causes(xf_arena *arena, xf_pair *pair) {
 /* How many times as many executions AFTER has, judged by the ops that both runs have. */
 static double length_ratio(const xf_pairs *pairs) {
   double at_old_length = 0, at_new_length = 0;
-  XF_EACH(pair, *pairs) {
+  XF_EACH (pair, *pairs) {
     double old_ns = xf_side_ns_per_execution(&pair->before);
     if (isnan(old_ns) || pair->after.executions <= 0) continue;
     at_old_length += (double)pair->before.time_ns;
@@ -101,7 +107,9 @@ static double slowdown(const xf_pair *pair) {
   return xf_side_ns_per_execution(&pair->after) / xf_side_ns_per_execution(&pair->before);
 }
 
-static void put_key_part(xf_buffer *key, const char *text) { xf_put_bytes(key, text ? text : "", xf_str_of(text).size + 1); }
+static void put_key_part(xf_buffer *key, const char *text) {
+  xf_put_bytes(key, text ? text : "", xf_str_of(text).size + 1);
+}
 
 /* Layers differ only in the numbers in their names. */
 static void put_side_key(xf_buffer *key, const xf_side *side) {
@@ -120,11 +128,11 @@ static xf_pairs merge_alike(xf_arena *arena, const xf_pairs *pairs) {
   xf_buffer key = {scratch};
   xf_map by_key = {0};
   xf_pairs merged = {0};
-  XF_EACH(pair, *pairs) {
+  XF_EACH (pair, *pairs) {
     xf_putf(&key, "%d%d%d", pair->has_twin, slowdown(pair) > OUTLIER, slowdown(pair) < 1 / OUTLIER);
     put_side_key(&key, &pair->before);
     put_side_key(&key, &pair->after);
-    XF_EACH(cause, pair->causes) xf_put(&key, xf_cause_name(cause->kind));
+    XF_EACH (cause, pair->causes) xf_put(&key, xf_cause_name(cause->kind));
     size_t *slot = xf_map_slot(scratch, &by_key, xf_buffer_view(&key));
     xf_buffer_resize(&key, 0);
     if (*slot >= merged.count) {
@@ -157,8 +165,8 @@ static int largest_effect_first(const void *a, const void *b) { return XF_COMPAR
 static xf_strings codes_only_in(xf_arena *arena, const xf_run *run, const xf_run *other) {
   xf_map seen = {0};
   xf_strings codes = {0};
-  XF_EACH(finding, other->findings) *xf_map_slot(arena, &seen, xf_str_of(finding->code)) = 0;
-  XF_EACH(finding, run->findings) {
+  XF_EACH (finding, other->findings) *xf_map_slot(arena, &seen, xf_str_of(finding->code)) = 0;
+  XF_EACH (finding, run->findings) {
     size_t *slot = xf_map_slot(arena, &seen, xf_str_of(finding->code));
     if (*slot == XF_NONE) *XF_PUSH(arena, codes) = finding->code;
     *slot = 0;
@@ -169,15 +177,17 @@ static xf_strings codes_only_in(xf_arena *arena, const xf_run *run, const xf_run
 static void note_limits(xf_arena *arena, xf_strings *notes, const char *name, const xf_run *run) {
   const char *note = NULL;
   if (run->summary.unattributed_time_ns > 0) {
-    note = xf_format(arena,
-                     "%.1f%% of the kernel time of %s has no op. Such kernels are matched by name and compared "
-                     "launch for launch, so a kernel that took another's place shows as removed and added.",
-                     100 * (double)run->summary.unattributed_time_ns / (double)run->summary.kernel_time_ns, name);
+    note = xf_format(
+        arena,
+        "%.1f%% of the kernel time of %s has no op. Such kernels are matched by name and compared "
+        "launch for launch, so a kernel that took another's place shows as removed and added.",
+        100 * (double)run->summary.unattributed_time_ns / (double)run->summary.kernel_time_ns, name);
   }
   if (!run->kernels.count) note = xf_format(arena, "%s has no GPU kernels.", name);
   if (note) *XF_PUSH(arena, *notes) = note;
   if (run->complete) return;
-  *XF_PUSH(arena, *notes) = xf_format(arena, "Events are missing from %s, so an op may only seem absent from it.", name);
+  *XF_PUSH(arena, *notes) =
+      xf_format(arena, "Events are missing from %s, so an op may only seem absent from it.", name);
 }
 
 static bool same_gpus(const xf_run *a, const xf_run *b) {
@@ -191,12 +201,12 @@ static bool same_gpus(const xf_run *a, const xf_run *b) {
 xf_diff xf_diff_runs(xf_arena *arena, const xf_run *before, const xf_run *after) {
   xf_pairs pairs = xf_match_runs(arena, before, after);
   double lengths = length_ratio(&pairs);
-  XF_EACH(pair, pairs) {
+  XF_EACH (pair, pairs) {
     name_causes(arena, pair);
     pair->effect_ns = effect_of(pair, lengths);
   }
   xf_diff diff = {before, after, merge_alike(arena, &pairs)};
-  XF_EACH(pair, diff.pairs) {
+  XF_EACH (pair, diff.pairs) {
     if (!pair->causes.count && time_changed(pair, after)) add_cause(arena, pair, XF_CAUSE_TIME, NULL, NULL);
     diff.changed += pair->causes.count > 0;
     diff.effect_ns += pair->effect_ns;

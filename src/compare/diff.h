@@ -37,9 +37,9 @@ typedef XF_VEC(xf_pair) xf_pairs;
 
 typedef struct {
   const xf_run *before, *after;
-  xf_pairs pairs;                      /* those with a cause first, largest effect first */
+  xf_pairs pairs;                             /* those with a cause first, largest effect first */
   size_t changed;                             /* how many have one */
-  double effect_ns; /* of all pairs */
+  double effect_ns;                           /* of all pairs */
   xf_strings notes;                           /* what limits the comparison */
   xf_strings new_findings, resolved_findings; /* codes */
 } xf_diff;

@@ -56,7 +56,7 @@ static void put_side(xf_buffer *out, const char *key, const xf_side *side) {
 
 static void put_change(xf_buffer *out, const xf_pair *pair) {
   xf_put(out, "{\"causes\": [");
-  XF_EACH(cause, pair->causes) {
+  XF_EACH (cause, pair->causes) {
     put_text(out, cause == pair->causes.items ? "{" : ", {", "cause", xf_cause_name(cause->kind));
     put_text(out, ", ", "before", cause->before);
     put_text(out, ", ", "after", cause->after);
@@ -100,7 +100,7 @@ void xf_put_check_json(xf_buffer *out, const xf_check *check) {
   static const char *const outcomes[] = {"passed", "undecided", "violated"};
   xf_put_json_version(out);
   xf_putf(out, ", \"passed\": %s, \"results\": [", xf_check_passed(check) ? "true" : "false");
-  XF_EACH(result, check->results) {
+  XF_EACH (result, check->results) {
     put_text(out, result == check->results.items ? "\n  {" : ",\n  {", "path", result->path);
     put_text(out, ", ", "rule", result->rule);
     xf_putf(out, ", \"passed\": %s", result->outcome == XF_PASSED ? "true" : "false");

@@ -21,8 +21,8 @@ const char *xf_brief_name(xf_arena *arena, const xf_op *op, const char *kernel_n
   return op && op->source ? xf_format(arena, "%s (%s)", name, op->source) : name;
 }
 
-void xf_object_to_kernel(xf_judgement *judgement, xf_outcome outcome, const xf_run *run, const xf_kernel *kernel,
-                         const char *what) {
+void xf_object_to_kernel(xf_judgement *judgement, xf_outcome outcome, const xf_run *run,
+                         const xf_kernel *kernel, const char *what) {
   bool is_shown = judgement->counts[outcome] < MOST_DETAILS;
   const char *name = is_shown ? xf_brief_name(judgement->arena, xf_op_of(run, kernel), kernel->name) : "";
   xf_object(judgement, outcome, "%s: %s", name, what);
@@ -37,6 +37,7 @@ xf_check_result xf_conclude(xf_judgement *judgement, const char *reason) {
   xf_outcome worst = xf_worst(judgement);
   xf_check_result result = {.outcome = worst, .reason = reason, .details = judgement->details[worst]};
   size_t left_out = judgement->counts[worst] - result.details.count;
-  if (left_out) *XF_PUSH(judgement->arena, result.details) = xf_format(judgement->arena, "and %zu more", left_out);
+  if (left_out)
+    *XF_PUSH(judgement->arena, result.details) = xf_format(judgement->arena, "and %zu more", left_out);
   return result;
 }

@@ -14,8 +14,8 @@ typedef struct {
 /* Records a breach or a doubt. Give the largest first: only the first few keep their line. */
 XF_PRINTF(3) void xf_object(xf_judgement *judgement, xf_outcome outcome, const char *format, ...);
 /* The same, about a kernel: its line names the op and the source, and ends in `what`. */
-void xf_object_to_kernel(xf_judgement *judgement, xf_outcome outcome, const xf_run *run, const xf_kernel *kernel,
-                         const char *what);
+void xf_object_to_kernel(xf_judgement *judgement, xf_outcome outcome, const xf_run *run,
+                         const xf_kernel *kernel, const char *what);
 xf_outcome xf_worst(const xf_judgement *judgement);
 /* With the worst outcome, and the lines that speak for it. */
 xf_check_result xf_conclude(xf_judgement *judgement, const char *reason);

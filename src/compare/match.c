@@ -1,12 +1,25 @@
-/* Ops are matched one to one, in rounds that ask for less and less. A round is one hash join on what is left, so
- * an op that did not change is taken before a looser round could give its partner away. */
+/* Ops are matched one to one, in rounds that ask for less and less. A round is one hash join on what is left,
+ * so an op that did not change is taken before a looser round could give its partner away. */
 #include "compare/match.h"
 
 #include <math.h>
 
 #include "base/map.h"
 
-typedef enum { MODULE, OP_NAME, SCOPE, SOURCE, SIGNATURE, SHAPES, FLOPS, SIZE, BEHAVIOUR, KERNELS, CLASS, TRAITS } trait;
+typedef enum {
+  MODULE,
+  OP_NAME,
+  SCOPE,
+  SOURCE,
+  SIGNATURE,
+  SHAPES,
+  FLOPS,
+  SIZE,
+  BEHAVIOUR,
+  KERNELS,
+  CLASS,
+  TRAITS
+} trait;
 
 #define BY(trait) (1u << (trait))
 #define IDENTITY (BY(OP_NAME) | BY(SOURCE) | BY(SIGNATURE) | BY(CLASS))
@@ -105,7 +118,7 @@ static void play_round(xf_arena *arena, const match_round *round, candidates *be
     earlier->next = *first;
     *first = i;
   }
-  XF_EACH(later, *after) {
+  XF_EACH (later, *after) {
     if (later->is_taken || !make_key(&key, later, round)) continue;
     size_t *first = xf_map_slot(scratch, &first_with_key, xf_buffer_view(&key));
     if (*first >= before->count) continue;
@@ -127,7 +140,8 @@ typedef struct {
 static roster roster_of(xf_arena *arena, const xf_run *run) {
   roster result = {xf_index_run(arena, run)};
   for (size_t op = 0; op < run->ops.count; op++) {
-    if (result.index.kernels_of_op[op].count) add_candidate(arena, &result.ops, xf_side_of_op(arena, &result.index, op));
+    if (result.index.kernels_of_op[op].count)
+      add_candidate(arena, &result.ops, xf_side_of_op(arena, &result.index, op));
   }
   XF_SORT(arena, result.ops, slowest_first);
   for (size_t i = 0; i < run->kernels.count; i++) {
@@ -142,10 +156,10 @@ static bool *loose_kernels(xf_arena *arena, roster *own, const roster *other) {
   const xf_run *run = own->index.run;
   bool *is_loose = XF_NEW_ARRAY(arena, bool, run->kernels.count);
   for (size_t i = 0; i < run->kernels.count; i++) is_loose[i] = !xf_op_of(run, &run->kernels.items[i]);
-  XF_EACH(op, own->ops) {
+  XF_EACH (op, own->ops) {
     const char *stem = own->index.stems[op->side.kernel - run->kernels.items];
     if (op->is_taken || xf_map_get(&other->loose_stems, xf_str_of(stem)) == XF_NONE) continue;
-    XF_EACH(kernel, op->side.kernels) is_loose[*kernel] = true;
+    XF_EACH (kernel, op->side.kernels) is_loose[*kernel] = true;
     op->is_taken = true;
   }
   return is_loose;
@@ -159,7 +173,8 @@ static void gather_kernels(xf_arena *arena, roster *own, const roster *other) {
   for (size_t i = 0; i < run->kernels.count; i++) {
     if (!is_loose[i]) continue;
     const xf_kernel *kernel = &run->kernels.items[i];
-    const char *key = xf_format(arena, "%d %d %s", kernel->uses_tensor_core, kernel->math_type, own->index.stems[i]);
+    const char *key =
+        xf_format(arena, "%d %d %s", kernel->uses_tensor_core, kernel->math_type, own->index.stems[i]);
     size_t *slot = xf_map_slot(arena, &by_key, xf_str_of(key));
     if (*slot >= alike.count) {
       *slot = alike.count;
@@ -167,17 +182,19 @@ static void gather_kernels(xf_arena *arena, roster *own, const roster *other) {
     }
     *XF_PUSH(arena, alike.items[*slot]) = i;
   }
-  XF_EACH(kernels, alike) add_candidate(arena, &own->kernels, xf_side_of_kernels(arena, &own->index, *kernels));
+  XF_EACH (kernels, alike)
+    add_candidate(arena, &own->kernels, xf_side_of_kernels(arena, &own->index, *kernels));
 }
 
 static void add_unmatched(xf_arena *arena, const candidates *list, bool is_before, xf_pairs *pairs) {
   static const match_round twins = {NULL, IDENTITY | BY(BEHAVIOUR), true};
   xf_buffer key = {arena};
   xf_map matched = {0};
-  XF_EACH(each, *list) {
-    if (each->is_taken && make_key(&key, each, &twins)) *xf_map_slot(arena, &matched, xf_buffer_view(&key)) = 0;
+  XF_EACH (each, *list) {
+    if (each->is_taken && make_key(&key, each, &twins))
+      *xf_map_slot(arena, &matched, xf_buffer_view(&key)) = 0;
   }
-  XF_EACH(each, *list) {
+  XF_EACH (each, *list) {
     if (each->is_taken) continue;
     xf_pair *pair = XF_PUSH(arena, *pairs);
     *(is_before ? &pair->before : &pair->after) = each->side;

@@ -4,7 +4,8 @@
 
 #include "compare/diff.h"
 
-/* One pair for each op, and for each name among the kernels that have none. Causes and effects are left empty. */
+/* One pair for each op, and for each name among the kernels that have none. Causes and effects are left
+ * empty. */
 xf_pairs xf_match_runs(xf_arena *arena, const xf_run *before, const xf_run *after);
 
 #endif

@@ -35,11 +35,13 @@ static bool parse_type(xf_arena *arena, const char *value, xf_rule *rule) {
     for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
       xf_putf(&types, "%s%s", types.size ? ", " : "", xf_math_name(math));
     }
-    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: not a math type. The types are %s", rule->text, types.data);
+    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: not a math type. The types are %s", rule->text,
+                   types.data);
   }
   if (!value[length]) return true;
   rule->pattern = xf_strdup(arena, value + length + 1);
-  return *rule->pattern || xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: the pattern after the colon is empty", rule->text);
+  return *rule->pattern ||
+         xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: the pattern after the colon is empty", rule->text);
 }
 
 static bool parse_code(xf_arena *arena, const char *value, xf_rule *rule) {
@@ -49,7 +51,8 @@ static bool parse_code(xf_arena *arena, const char *value, xf_rule *rule) {
   for (xf_finding_code code = 0; code < XF_FINDING_CODE_COUNT; code++) {
     xf_putf(&codes, "%s%s", code ? ", " : "", xf_finding_code_name(code));
   }
-  return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: no finding has that code. The codes are %s", rule->text, codes.data);
+  return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: no finding has that code. The codes are %s", rule->text,
+                 codes.data);
 }
 
 bool xf_rule_parse(xf_arena *arena, const char *name, const char *value, xf_rule *rule) {

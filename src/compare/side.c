@@ -46,10 +46,10 @@ const char *xf_shapes_of(xf_arena *arena, const char *signature) {
 static bool *kernels_with(xf_arena *arena, const xf_run *run, xf_finding_code code) {
   bool *of_kernel = XF_NEW_ARRAY(arena, bool, run->kernels.count);
   bool *of_op = XF_NEW_ARRAY(arena, bool, run->ops.count);
-  XF_EACH(finding, run->findings) {
+  XF_EACH (finding, run->findings) {
     if (!xf_equal(finding->code, xf_finding_code_name(code))) continue;
-    XF_EACH(op, finding->ops) of_op[*op] = true;
-    XF_EACH(kernel, finding->kernels) of_kernel[*kernel] = true;
+    XF_EACH (op, finding->ops) of_op[*op] = true;
+    XF_EACH (kernel, finding->kernels) of_kernel[*kernel] = true;
   }
   for (size_t i = 0; i < run->kernels.count; i++) {
     if (xf_op_of(run, &run->kernels.items[i])) of_kernel[i] |= of_op[run->kernels.items[i].op];
@@ -65,11 +65,14 @@ xf_run_index xf_index_run(xf_arena *arena, const xf_run *run) {
       .fell_back = kernels_with(arena, run, XF_FINDING_PRECISION_FALLBACK),
       .kernels_of_op = xf_kernels_by_op(arena, run),
   };
-  for (size_t i = 0; i < run->kernels.count; i++) index.stems[i] = xf_kernel_stem(arena, &run->kernels.items[i]);
+  for (size_t i = 0; i < run->kernels.count; i++)
+    index.stems[i] = xf_kernel_stem(arena, &run->kernels.items[i]);
   return index;
 }
 
-static int by_text(const void *a, const void *b) { return xf_order(*(const char *const *)a, *(const char *const *)b); }
+static int by_text(const void *a, const void *b) {
+  return xf_order(*(const char *const *)a, *(const char *const *)b);
+}
 
 static const char *distinct_names(xf_arena *arena, xf_strings names) {
   if (names.count <= 1) return names.count ? names.items[0] : NULL;
@@ -90,7 +93,8 @@ static void add_product(xf_side *side, const xf_run_index *index, size_t at) {
   side->math |= XF_MATH_BIT(kernel->math_type);
   side->is_misaligned |= index->is_misaligned[at];
   side->fell_back |= index->fell_back[at];
-  if (kernel->alignment_bytes > 0 && (!side->alignment_bytes || kernel->alignment_bytes < side->alignment_bytes)) {
+  if (kernel->alignment_bytes > 0 &&
+      (!side->alignment_bytes || kernel->alignment_bytes < side->alignment_bytes)) {
     side->alignment_bytes = kernel->alignment_bytes;
   }
 }
@@ -98,7 +102,7 @@ static void add_product(xf_side *side, const xf_run_index *index, size_t at) {
 xf_side xf_side_of_kernels(xf_arena *arena, const xf_run_index *index, xf_indices kernels) {
   xf_side side = {.kernels = kernels};
   xf_strings products = {0}, others = {0};
-  XF_EACH(at, kernels) {
+  XF_EACH (at, kernels) {
     const xf_kernel *kernel = &index->run->kernels.items[*at];
     if (!side.kernel) side.kernel = kernel;
     side.executions = xf_add(side.executions, kernel->launches);
@@ -125,8 +129,8 @@ xf_side xf_side_of_op(xf_arena *arena, const xf_run_index *index, size_t op) {
 }
 
 void xf_side_absorb(xf_arena *arena, xf_side *side, const xf_side *other) {
-  XF_EACH(op, other->ops) *XF_PUSH(arena, side->ops) = *op;
-  XF_EACH(kernel, other->kernels) *XF_PUSH(arena, side->kernels) = *kernel;
+  XF_EACH (op, other->ops) *XF_PUSH(arena, side->ops) = *op;
+  XF_EACH (kernel, other->kernels) *XF_PUSH(arena, side->kernels) = *kernel;
   side->executions = xf_add(side->executions, other->executions);
   side->time_ns = xf_add(side->time_ns, other->time_ns);
 }
@@ -143,7 +147,8 @@ const char *xf_side_label(const xf_side *side) {
 const char *xf_side_verdict(xf_arena *arena, const xf_side *side) {
   xf_buffer text = {arena};
   for (int answer = XF_YES; answer >= XF_UNKNOWN; answer--) {
-    if (side->answers & 1u << answer) xf_putf(&text, "%s%s", text.size ? " and " : "", xf_answer_name(answer));
+    if (side->answers & 1u << answer)
+      xf_putf(&text, "%s%s", text.size ? " and " : "", xf_answer_name(answer));
   }
   return text.data;
 }

@@ -1,4 +1,5 @@
-/* What an op did, in words that are free of HLO's numbering and of noisy times, so that they can be compared. */
+/* What an op did, in words that are free of HLO's numbering and of noisy times, so that they can be compared.
+ */
 #ifndef XF_COMPARE_SIDE_H
 #define XF_COMPARE_SIDE_H
 

@@ -38,26 +38,24 @@ xf_cells xf_column_allocate(xf_arena *arena, const xf_column *column, void *row,
   return (xf_cells){vec.items, count, cell_size(column)};
 }
 
-static xf_value text_value(const char *text) {
-  return (xf_value){text ? XF_VALUE_TEXT : XF_VALUE_NULL, text};
+static xf_cell text_value(const char *text) { return (xf_cell){text ? XF_CELL_TEXT : XF_CELL_NULL, text}; }
+
+static xf_cell integer_value(const xf_column *column, int64_t integer) {
+  if (integer < 0 || (integer == 0 && column->zero_is_unknown)) return (xf_cell){XF_CELL_NULL};
+  return (xf_cell){XF_CELL_INTEGER, .integer = integer, .real = (double)integer};
 }
 
-static xf_value integer_value(const xf_column *column, int64_t integer) {
-  if (integer < 0 || (integer == 0 && column->zero_is_unknown)) return (xf_value){XF_VALUE_NULL};
-  return (xf_value){XF_VALUE_INTEGER, .integer = integer, .real = (double)integer};
+static xf_cell real_value(const xf_column *column, double real) {
+  if (!isfinite(real) || real < 0 || (real == 0 && column->zero_is_unknown)) return (xf_cell){XF_CELL_NULL};
+  return (xf_cell){XF_CELL_REAL, .real = fabs(real)};
 }
 
-static xf_value real_value(const xf_column *column, double real) {
-  if (!isfinite(real) || real < 0 || (real == 0 && column->zero_is_unknown)) return (xf_value){XF_VALUE_NULL};
-  return (xf_value){XF_VALUE_REAL, .real = fabs(real)};
-}
-
-xf_value xf_cell_value(const xf_column *column, const void *cell) {
+xf_cell xf_cell_value(const xf_column *column, const void *cell) {
   switch (column->type) {
     case XF_COLUMN_TEXT: return text_value(*(const char *const *)cell);
     case XF_COLUMN_AMOUNT: return integer_value(column, *(const int64_t *)cell);
     case XF_COLUMN_REAL: return real_value(column, *(const double *)cell);
-    case XF_COLUMN_FLAG: return (xf_value){XF_VALUE_FLAG, .integer = *(const bool *)cell};
+    case XF_COLUMN_FLAG: return (xf_cell){XF_CELL_FLAG, .integer = *(const bool *)cell};
     case XF_COLUMN_INDEX: {
       size_t index = *(const size_t *)cell;
       return integer_value(column, index == XF_NONE ? -1 : (int64_t)index);
@@ -69,11 +67,11 @@ xf_value xf_cell_value(const xf_column *column, const void *cell) {
     }
     case XF_COLUMN_STRUCT: break;
   }
-  return (xf_value){XF_VALUE_NESTED};
+  return (xf_cell){XF_CELL_NESTED};
 }
 
-xf_value xf_column_value(const xf_column *column, const void *row) {
-  if (column->multiplicity != XF_ONE) return (xf_value){XF_VALUE_NESTED};
+xf_cell xf_column_value(const xf_column *column, const void *row) {
+  if (column->multiplicity != XF_ONE) return (xf_cell){XF_CELL_NESTED};
   return xf_cell_value(column, (const char *)row + column->offset);
 }
 

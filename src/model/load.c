@@ -148,8 +148,8 @@ static const char *row_fault(xf_arena *arena, const xf_run *run, const xf_schema
 
 static const char *cell_fault(xf_arena *arena, const xf_run *run, const xf_column *column, const void *cell) {
   if (column->type == XF_COLUMN_STRUCT) return row_fault(arena, run, column->schema, cell);
-  xf_value value = xf_cell_value(column, cell);
-  if (value.type == XF_VALUE_NULL) {
+  xf_cell value = xf_cell_value(column, cell);
+  if (value.type == XF_CELL_NULL) {
     return column->required || column->multiplicity == XF_MANY ? " is missing or of the wrong type" : NULL;
   }
   bool dangles = column->type == XF_COLUMN_INDEX && (size_t)value.integer >= target_count(run, column);

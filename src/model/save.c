@@ -43,14 +43,14 @@ void xf_put_json_strings(xf_buffer *out, const xf_strings *texts) {
 }
 
 static void put_cell(xf_buffer *out, const xf_column *column, const void *cell) {
-  xf_value value = xf_cell_value(column, cell);
+  xf_cell value = xf_cell_value(column, cell);
   switch (value.type) {
-    case XF_VALUE_NULL: xf_put(out, "null"); break;
-    case XF_VALUE_TEXT: xf_put_json_string(out, value.text); break;
-    case XF_VALUE_INTEGER: xf_put_int(out, value.integer); break;
-    case XF_VALUE_REAL: xf_put_json_real(out, value.real); break;
-    case XF_VALUE_FLAG: xf_put(out, value.integer ? "true" : "false"); break;
-    case XF_VALUE_NESTED: xf_put_row_json(out, column->schema, cell); break;
+    case XF_CELL_NULL: xf_put(out, "null"); break;
+    case XF_CELL_TEXT: xf_put_json_string(out, value.text); break;
+    case XF_CELL_INTEGER: xf_put_int(out, value.integer); break;
+    case XF_CELL_REAL: xf_put_json_real(out, value.real); break;
+    case XF_CELL_FLAG: xf_put(out, value.integer ? "true" : "false"); break;
+    case XF_CELL_NESTED: xf_put_row_json(out, column->schema, cell); break;
   }
 }
 
@@ -59,7 +59,7 @@ static void put_per_math(xf_buffer *out, const xf_column *column, xf_cells cells
   xf_put_char(out, '{');
   for (size_t math = XF_MATH_UNKNOWN + 1; math < cells.count; math++) {
     const void *cell = cells.first + math * cells.size;
-    if (xf_cell_value(column, cell).type == XF_VALUE_NULL) continue;
+    if (xf_cell_value(column, cell).type == XF_CELL_NULL) continue;
     xf_put_json_key(out, separator, xf_math_name((xf_math)math));
     put_cell(out, column, cell);
     separator = ", ";

@@ -45,24 +45,24 @@ extern const xf_schema xf_run_schema, xf_summary_schema, xf_environment_schema, 
     xf_kernel_schema, xf_op_schema, xf_finding_schema, xf_group_schema;
 
 typedef enum {
-  XF_VALUE_NULL,
-  XF_VALUE_TEXT,
-  XF_VALUE_INTEGER,
-  XF_VALUE_REAL,
-  XF_VALUE_FLAG,   /* in `integer` */
-  XF_VALUE_NESTED, /* a list or an object: see xf_put_column_json */
-} xf_value_type;
+  XF_CELL_NULL,
+  XF_CELL_TEXT,
+  XF_CELL_INTEGER,
+  XF_CELL_REAL,
+  XF_CELL_FLAG,   /* in `integer` */
+  XF_CELL_NESTED, /* a list or an object: see xf_put_column_json */
+} xf_cell_type;
 
 typedef struct {
-  xf_value_type type;
+  xf_cell_type type;
   const char *text; /* lives as long as the row */
   int64_t integer;
   double real; /* set for an integer too */
-} xf_value;
+} xf_cell;
 
 /* By its JSON key, or NULL. */
 const xf_column *xf_column_named(const xf_schema *schema, const char *key);
-xf_value xf_column_value(const xf_column *column, const void *row);
+xf_cell xf_column_value(const xf_column *column, const void *row);
 
 /* Makes `row` a copy that shares nothing with what it was: assign it first, then call this. */
 void xf_detach(xf_arena *arena, const xf_schema *schema, void *row);
@@ -75,7 +75,7 @@ typedef struct {
 } xf_cells;
 
 xf_cells xf_column_cells(const xf_column *column, const void *row);
-xf_value xf_cell_value(const xf_column *column, const void *cell);
+xf_cell xf_cell_value(const xf_column *column, const void *cell);
 /* Replaces the vector of an XF_MANY column with `count` zeroed cells. */
 xf_cells xf_column_allocate(xf_arena *arena, const xf_column *column, void *row, size_t count);
 
