@@ -12,7 +12,7 @@ typedef struct {
 
 xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction);
 
-/* Read and written together. */
+/* Read and written together. Unknown for control flow, and for a call into code that we do not know. */
 int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction);
 
 #endif

@@ -1,2 +1,3 @@
 sources += files('decode.c', 'decode_shape.c', 'frames.c', 'literal.c', 'module.c', 'opcode.c', 'shape.c')
 subdir('matrix')
+sources += files('cost.c', 'op_cost.c', 'text.c')

@@ -1,0 +1,14 @@
+/* The cost of one instruction that is no fusion. Only src/hlo/cost.c needs this. */
+#ifndef XF_HLO_OP_COST_H
+#define XF_HLO_OP_COST_H
+
+#include "hlo/cost.h"
+
+/* When it runs on its own. */
+xf_hlo_cost xf_op_cost(const xf_instruction *instruction);
+int64_t xf_op_flops(const xf_instruction *instruction);
+
+/* The scratch space that a library call returns after its results, or NULL. */
+const xf_shape *xf_op_workspace(const xf_instruction *instruction);
+
+#endif
