@@ -1,0 +1,12 @@
+sources += files(
+  'common_steps.c',
+  'groups.c',
+  'host_ops.c',
+  'link_graph.c',
+  'links.c',
+  'nesting.c',
+  'steps.c',
+  'streams.c',
+  'tf_op.c',
+  'threads.c',
+)

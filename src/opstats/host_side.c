@@ -1,0 +1,70 @@
+#include "opstats/host_side.h"
+
+#include "opstats/host_tables.h"
+#include "opstats/step_db.h"
+#include "timeline/threads.h"
+
+struct xf_host_side {
+  const xf_host_analysis *host;
+  xf_host_ops ops;
+  xf_steps steps;
+};
+
+const xf_host_side *xf_host_side_read(xf_arena *arena, const xf_host_analysis *host) {
+  xf_host_side *side = XF_NEW(arena, xf_host_side);
+  side->host = host;
+  xf_arena *scratch = xf_arena_child(arena);
+  const xf_gpu_timeline **gpus = XF_NEW_ARRAY(scratch, const xf_gpu_timeline *, host->gpus.count);
+  for (size_t i = 0; i < host->gpus.count; i++) gpus[i] = &host->gpus.items[i].timeline;
+  xf_groups groups;
+  bool ok = xf_threads_read(arena, host->space, &side->ops, scratch, &groups) &&
+            xf_steps_read(arena, host->space, &groups, gpus, host->gpus.count, &side->steps);
+  xf_arena_free(scratch);
+  return ok ? side : NULL;
+}
+
+bool xf_host_side_is_eager(const xf_host_side *side, size_t gpu, const xf_site *site) {
+  const bool *marks = side->steps.eager_sites[gpu];
+  return site->is_eager || (marks && marks[site - side->host->gpus.items[gpu].timeline.sites.items]);
+}
+
+static void fill_cores(xf_arena *arena, const xf_host_side *const *sides, size_t count,
+                       Xf__Pb__OpStats *stats) {
+  stats->n_core_id_to_details = count;
+  stats->core_id_to_details = XF_NEW_ARRAY(arena, Xf__Pb__CoreEntry *, count);
+  for (size_t i = 0; i < count; i++) {
+    const xf_strings *names = &sides[i]->host->space->hostnames;
+    Xf__Pb__CoreEntry *entry = stats->core_id_to_details[i] = XF_MESSAGE(arena, CoreEntry, core_entry);
+    XF_SET(entry, key, xf_core_of_host(i));
+    entry->value = XF_MESSAGE(arena, CoreDetails, core_details);
+    entry->value->hostname = xf_strdup(arena, names->count ? names->items[0] : "localhost");
+  }
+}
+
+static Xf__Pb__PrecisionStats *precision_of(xf_arena *arena, const xf_host_side *const *sides, size_t count) {
+  Xf__Pb__PrecisionStats *precision = XF_MESSAGE(arena, PrecisionStats, precision_stats);
+  uint64_t narrow = 0, wide = 0;
+  for (size_t i = 0; i < count; i++) {
+    narrow += sides[i]->steps.time_ps[XF_ACTIVITY_COMPUTE_16];
+    wide += sides[i]->steps.time_ps[XF_ACTIVITY_COMPUTE_32];
+  }
+  XF_SET(precision, compute_16bit_ps, narrow);
+  XF_SET(precision, compute_32bit_ps, wide);
+  return precision;
+}
+
+void xf_host_side_fill(xf_arena *arena, const xf_host_side *const *sides, size_t count,
+                       Xf__Pb__OpStats *stats) {
+  xf_host_ops sum = {0};
+  const xf_steps **steps = XF_NEW_ARRAY(arena, const xf_steps *, count);
+  for (size_t i = 0; i < count; i++) {
+    if (count > 1) xf_host_ops_merge(arena, &sum, &sides[i]->ops);
+    steps[i] = sides[i]->host->gpus.count ? &sides[i]->steps : NULL;
+  }
+  const xf_host_ops *ops = count == 1 ? &sides[0]->ops : &sum;
+  stats->host_op_metrics_db = xf_host_op_table(arena, ops);
+  stats->tf_function_db = xf_tf_function_table(arena, ops);
+  stats->step_db = xf_step_db(arena, steps, count);
+  stats->device_op_metrics_db->precision_stats = precision_of(arena, sides, count);
+  fill_cores(arena, sides, count, stats);
+}

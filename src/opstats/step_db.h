@@ -1,0 +1,15 @@
+/* Steps as XProf's messages. */
+#ifndef XF_OPSTATS_STEP_DB_H
+#define XF_OPSTATS_STEP_DB_H
+
+#include "opstats/message.h"
+#include "timeline/steps.h"
+
+/* XProf counts all the GPUs of a host as one core. */
+static inline uint32_t xf_core_of_host(size_t host) { return (uint32_t)(host * 1000 + 1); }
+
+/* The steps of one host, or those that several have in common. NULL stands for a host without GPUs, which has
+ * no say in them. */
+Xf__Pb__StepDb *xf_step_db(xf_arena *arena, const xf_steps *const *hosts, size_t count);
+
+#endif

@@ -1,0 +1,57 @@
+#include "timeline/common_steps.h"
+
+#include "base/checked.h"
+
+static uint64_t extent_of(const xf_steps *host) {
+  xf_span extent = {UINT64_MAX, 0};
+  XF_EACH (step, host->steps) {
+    extent = (xf_span){XF_MIN(extent.start, step->span.start), XF_MAX(extent.end, step->span.end)};
+  }
+  return host->steps.count ? xf_span_length(extent) : 0;
+}
+
+/* The shift at which step i of `host` overlaps most with step i + shift of `guide`. Both have steps. */
+static ptrdiff_t best_shift(xf_arena *arena, const xf_steps *host, const xf_steps *guide) {
+  ptrdiff_t ours = (ptrdiff_t)host->steps.count, theirs = (ptrdiff_t)guide->steps.count;
+  uint64_t *overlaps = XF_NEW_ARRAY(arena, uint64_t, (size_t)(ours + theirs)) + ours;
+  for (ptrdiff_t i = 0, j = 0; i < ours && j < theirs;) {
+    xf_span a = host->steps.items[i].span, b = guide->steps.items[j].span;
+    overlaps[j - i] += xf_span_overlap(a, b);
+    i += a.end <= b.end;
+    j += b.end <= a.end;
+  }
+  ptrdiff_t best = 0;
+  for (ptrdiff_t shift = 1; shift < theirs; shift++) {
+    if (overlaps[shift] > overlaps[best]) best = shift;
+  }
+  for (ptrdiff_t shift = -1; shift > -ours; shift--) {
+    if (overlaps[shift] > overlaps[best]) best = shift;
+  }
+  return best;
+}
+
+xf_common_steps xf_common_steps_of(xf_arena *arena, const xf_steps *const *hosts, size_t count) {
+  xf_common_steps common = {.first = XF_NEW_ARRAY(arena, size_t, count)};
+  const xf_steps *guide = NULL; /* the host that recorded for the shortest time */
+  uint64_t shortest = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t extent = extent_of(hosts[i]);
+    if (guide && extent >= shortest) continue;
+    guide = hosts[i];
+    shortest = extent;
+  }
+  if (!guide || guide->steps.count == 0) return common;
+
+  ptrdiff_t *shifts = XF_NEW_ARRAY(arena, ptrdiff_t, count);
+  ptrdiff_t start = 0, end = (ptrdiff_t)guide->steps.count;
+  for (size_t i = 0; i < count; i++) {
+    if (hosts[i] != guide) shifts[i] = best_shift(arena, hosts[i], guide);
+    start = XF_MAX(start, shifts[i]);
+    end = XF_MIN(end, shifts[i] + (ptrdiff_t)hosts[i]->steps.count);
+  }
+  common.are_disjoint = start > end;
+  if (start >= end) return common;
+  common.count = (size_t)(end - start);
+  for (size_t i = 0; i < count; i++) common.first[i] = (size_t)(start - shifts[i]);
+  return common;
+}

@@ -1,0 +1,265 @@
+#include "timeline/groups.h"
+
+#include "timeline/link_graph.h"
+
+/* A context with this many producers and as many consumers is an id that was used again, and ties nothing. */
+#define CROWD 64
+
+enum { IN_FUNCTION = 1, IN_EAGER_OP };
+
+typedef struct {
+  const xf_links *links;
+  uint32_t base; /* its first node in the graph */
+} thread;
+
+typedef struct {
+  xf_arena *arena;
+  XF_VEC(thread) threads;
+  xf_link_graph graph;
+  xf_int_map dataset_steps; /* runs of tf.data's own functions, which are no steps */
+} grouping;
+
+typedef struct {
+  xf_executor first;
+  uint32_t last_node;
+} iteration;
+
+typedef struct {
+  XF_VEC(iteration) all;
+  xf_int_map index;
+  xf_int_map loops; /* the step ids that got past iteration 0 */
+} iterations;
+
+typedef struct {
+  uint8_t producers, consumers; /* up to CROWD */
+} context;
+
+typedef XF_VEC(xf_root) root_list;
+
+bool xf_space_is_grouped(const xf_space *space) {
+  XF_EACH (plane, space->planes) {
+    if (plane->stat_kinds & XF_STAT_BIT(XF_STAT_GROUP_ID)) return true;
+  }
+  return false;
+}
+
+bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host) {
+  if (xf_space_is_grouped(space)) return false;
+  bool needed = host->stat_kinds & XF_STAT_BIT(XF_STAT_ROOT_LEVEL);
+  XF_EACH (type, host->event_types) {
+    xf_event_role role = xf_event_role_named(type->name);
+    if (role == XF_AS_FUNCTIONAL_LOOP) return false;
+    needed |= role == XF_AS_ROOT || role == XF_AS_BATCH_ROOT || role == XF_AS_EXECUTOR || role == XF_AS_EAGER;
+  }
+  return needed;
+}
+
+static bool holds(const xf_int_map *set, uint64_t key) { return xf_int_map_get(set, key) != XF_NONE; }
+
+static void add_thread(grouping *g, const xf_links *links) {
+  uint32_t base = (uint32_t)g->graph.first_edges.count;
+  *XF_PUSH(g->arena, g->threads) = (thread){links, base};
+  XF_EACH (event, links->nodes) {
+    uint32_t node = xf_link_graph_add_node(&g->graph);
+    if (event->parent != XF_NO_NODE)
+      xf_link_graph_add_edge(&g->graph, base + event->parent, node, event->is_borrowed);
+  }
+  XF_EACH (id, links->dataset_step_ids) *xf_int_map_slot(g->arena, &g->dataset_steps, *id) = 0;
+}
+
+/* Each context gets a node between its producers and its consumers, which keeps the edges linear in number.
+ */
+static void tie_contexts(grouping *g) {
+  xf_arena *scratch = xf_arena_child(g->arena);
+  xf_int_map index = {0};
+  XF_VEC(context) contexts = {0};
+  uint32_t first_hub = (uint32_t)g->graph.first_edges.count;
+  XF_EACH (t, g->threads)
+    XF_EACH (producer, t->links->producers) {
+      size_t *at = xf_int_map_slot(scratch, &index, producer->key);
+      if (*at == XF_NONE) {
+        *at = xf_link_graph_add_node(&g->graph) - first_hub;
+        (void)XF_PUSH(scratch, contexts);
+      }
+      contexts.items[*at].producers += contexts.items[*at].producers < CROWD;
+      xf_link_graph_add_edge(&g->graph, t->base + producer->node, first_hub + (uint32_t)*at, false);
+    }
+  XF_EACH (t, g->threads)
+    XF_EACH (consumer, t->links->consumers) {
+      size_t at = xf_int_map_get(&index, consumer->key);
+      if (at >= contexts.count || consumer->node == XF_NO_NODE) continue;
+      uint32_t hub = first_hub + (uint32_t)at;
+      xf_link_graph_add_edge(&g->graph, hub, t->base + consumer->node, false);
+      contexts.items[at].consumers += contexts.items[at].consumers < CROWD;
+      if (contexts.items[at].producers == CROWD && contexts.items[at].consumers == CROWD) {
+        g->graph.first_edges.items[hub] = 0;
+      }
+    }
+  xf_arena_free(scratch);
+}
+
+static iterations find_iterations(xf_arena *arena, const grouping *g) {
+  iterations found = {0};
+  XF_EACH (t, g->threads)
+    XF_EACH (local, t->links->executors) {
+      xf_executor executor = *local;
+      executor.node += t->base;
+      size_t *at = xf_int_map_slot(arena, &found.index, xf_link_key(executor.step_id, executor.iteration));
+      if (*at == XF_NONE) {
+        *at = found.all.count;
+        XF_PUSH(arena, found.all)->first = executor;
+      }
+      iteration *known = &found.all.items[*at];
+      if (executor.start < known->first.start) known->first = executor;
+      known->last_node = executor.node;
+      if (executor.iteration && !holds(&g->dataset_steps, executor.step_id)) {
+        *xf_int_map_slot(arena, &found.loops, executor.step_id) = 0;
+      }
+    }
+  return found;
+}
+
+static const iteration *iteration_at(const iterations *found, uint64_t key) {
+  size_t at = xf_int_map_get(&found->index, key);
+  return at < found->all.count ? &found->all.items[at] : NULL;
+}
+
+/* Ties input to the iteration that fetched it, and the executors of a loop's iteration to its first one.
+ * Those first ones are returned: where a graph has a loop, its iterations are the steps. */
+static root_list tie_iterations(grouping *g) {
+  xf_arena *scratch = xf_arena_child(g->arena);
+  iterations found = find_iterations(scratch, g);
+  root_list roots = {0};
+  XF_EACH (t, g->threads) {
+    XF_EACH (fetch, t->links->fetches) {
+      const iteration *asker = iteration_at(&found, fetch->key);
+      if (asker) xf_link_graph_add_edge(&g->graph, asker->last_node, t->base + fetch->node, false);
+    }
+    XF_EACH (executor, t->links->executors) {
+      if (!holds(&found.loops, executor->step_id)) continue;
+      const iteration *whole = iteration_at(&found, xf_link_key(executor->step_id, executor->iteration));
+      uint32_t node = t->base + executor->node;
+      if (whole && whole->first.node != node) {
+        xf_link_graph_add_edge(&g->graph, whole->first.node, node, false);
+      } else {
+        *XF_PUSH(g->arena, roots) = (xf_root){.span = {executor->start, executor->start}, .node = node};
+      }
+    }
+  }
+  xf_arena_free(scratch);
+  return roots;
+}
+
+/* The roots of one level that have no other of that level above them. */
+static void add_outermost_roots(const grouping *g, uint8_t level, root_list *roots) {
+  xf_arena *scratch = xf_arena_child(g->arena);
+  xf_labelling below = xf_labelling_start(scratch, &g->graph, true);
+  XF_EACH (t, g->threads)
+    XF_EACH (root, t->links->roots) {
+      if (root->level == level) xf_label_children(&below, t->base + root->node, 1);
+    }
+  xf_labels_spread(&below);
+  XF_EACH (t, g->threads)
+    XF_EACH (root, t->links->roots) {
+      if (root->level != level || below.labels[t->base + root->node]) continue;
+      if (root->has_step_id && holds(&g->dataset_steps, root->step_id)) continue;
+      *XF_PUSH(g->arena, *roots) =
+          (xf_root){.span = root->span, .node = t->base + root->node, .level = level};
+    }
+  xf_arena_free(scratch);
+}
+
+static root_list outermost_roots(const grouping *g) {
+  bool has_level[XF_HIGHEST_ROOT_LEVEL + 1] = {0};
+  XF_EACH (t, g->threads)
+    XF_EACH (root, t->links->roots) has_level[root->level] = true;
+  root_list roots = {0};
+  for (uint8_t level = 1; level <= XF_HIGHEST_ROOT_LEVEL; level++) {
+    if (has_level[level]) add_outermost_roots(g, level, &roots);
+  }
+  return roots;
+}
+
+static int by_precedence(const void *left, const void *right) {
+  const xf_root *a = left, *b = right;
+  if (a->level != b->level) return XF_COMPARE(b->level, a->level);
+  return a->span.start != b->span.start ? XF_COMPARE(a->span.start, b->span.start)
+                                        : XF_COMPARE(b->span.end, a->span.end);
+}
+
+/* For each node, its group plus 1. */
+static const uint32_t *label_groups(const grouping *g, root_list loop_roots) {
+  root_list roots = loop_roots.count ? loop_roots : outermost_roots(g);
+  XF_SORT(g->arena, roots, by_precedence);
+  xf_labelling groups = xf_labelling_start(g->arena, &g->graph, false);
+  uint32_t count = 0;
+  XF_EACH (root, roots) {
+    /* An iteration keeps its number even if an earlier one took its events. */
+    if (groups.labels[root->node] && !loop_roots.count) continue;
+    xf_label(&groups, root->node, ++count);
+    xf_labels_spread(&groups);
+  }
+  return groups.labels;
+}
+
+/* For each node, what the nearest call into the eager runtime was asked to run. */
+static const uint32_t *label_eagerness(const grouping *g) {
+  xf_labelling calls = xf_labelling_start(g->arena, &g->graph, true);
+  XF_EACH (t, g->threads) {
+    for (uint32_t i = 0; i < t->links->nodes.count; i++) {
+      const xf_link_node *node = &t->links->nodes.items[i];
+      if (node->runs_eager_op) xf_label(&calls, t->base + i, IN_EAGER_OP);
+      if (node->runs_function) xf_label(&calls, t->base + i, IN_FUNCTION);
+    }
+  }
+  xf_labels_spread(&calls);
+  return calls.labels;
+}
+
+static int by_correlation_id(const void *a, const void *b) {
+  return XF_COMPARE(((const xf_grouped_launch *)a)->correlation_id,
+                    ((const xf_grouped_launch *)b)->correlation_id);
+}
+
+xf_groups xf_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads, size_t count) {
+  xf_arena *scratch = xf_arena_child(arena);
+  grouping g = {.arena = scratch, .graph = {scratch}};
+  for (size_t i = 0; i < count; i++) add_thread(&g, &threads[i]);
+  tie_contexts(&g);
+  const uint32_t *group = label_groups(&g, tie_iterations(&g));
+  const uint32_t *eagerness = label_eagerness(&g);
+
+  xf_groups groups = {.eager_types = XF_NEW_ARRAY(arena, bool, host->event_types.count)};
+  XF_EACH (t, g.threads) {
+    XF_EACH (op, t->links->ops) groups.eager_types[op->key] |= eagerness[t->base + op->node] == IN_EAGER_OP;
+    XF_EACH (launch, t->links->launches) {
+      uint32_t label = group[t->base + launch->node];
+      bool is_eager = eagerness[t->base + launch->node] == IN_EAGER_OP;
+      if (!label && !is_eager) continue;
+      *XF_PUSH(arena, groups.launches) =
+          (xf_grouped_launch){launch->key, label ? label - 1 : XF_NO_GROUP, is_eager};
+    }
+  }
+  xf_arena_free(scratch);
+  XF_SORT(arena, groups.launches, by_correlation_id);
+  return groups;
+}
+
+/* Of several launches with one id, the last counts. */
+const xf_grouped_launch *xf_groups_launch(const xf_groups *groups, uint64_t correlation_id, size_t *hint) {
+  const xf_grouped_launch *all = groups->launches.items;
+  size_t low = 0, high = groups->launches.count, near = 8;
+  if (*hint < high && all[*hint].correlation_id <= correlation_id) low = *hint + 1;
+  if (low + near < high && all[low + near].correlation_id > correlation_id) high = low + near;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (all[middle].correlation_id <= correlation_id) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  if (low == 0) return NULL;
+  *hint = low - 1;
+  return all[*hint].correlation_id == correlation_id ? &all[*hint] : NULL;
+}

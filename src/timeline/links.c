@@ -1,0 +1,150 @@
+#include "timeline/links.h"
+
+#include "base/checked.h"
+
+/* The context type of a thread pool's tasks. */
+#define POOL_CONTEXT 15
+
+xf_event_role xf_event_role_named(const char *name) {
+  static const struct {
+    const char *name;
+    xf_event_role role;
+  } roles[] = {
+      {"TraceContext", XF_AS_ROOT},
+      {"BatchingSessionRun", XF_AS_ROOT},
+      {"ProcessBatch", XF_AS_BATCH_ROOT},
+      {"OrbaxServing::ProcessBatch", XF_AS_BATCH_ROOT},
+      {"ExecutorState::Process", XF_AS_EXECUTOR},
+      {"IteratorGetNextOp::DoCompute", XF_AS_GET_NEXT},
+      {"IteratorGetNextAsOptionalOp::DoCompute", XF_AS_GET_NEXT},
+      {"InstantiatedCapturedFunction::Run", XF_AS_DATASET_FUNCTION},
+      {"InstantiatedCapturedFunction::RunAsync", XF_AS_DATASET_FUNCTION},
+      {"InstantiatedCapturedFunction::RunInstantiated", XF_AS_DATASET_FUNCTION},
+      {"InstantiatedCapturedFunction::RunWithBorrowedArgs", XF_AS_DATASET_FUNCTION},
+      {"EagerExecute", XF_AS_EAGER},
+      {"ThreadpoolListener::StartRegion", XF_AS_TASK_START},
+      {"ThreadpoolListener::StopRegion", XF_AS_TASK_STOP},
+      {"WhileOp-EvalCond", XF_AS_FUNCTIONAL_LOOP},
+      {"WhileOp-StartBody", XF_AS_FUNCTIONAL_LOOP},
+      {"ForOp", XF_AS_FUNCTIONAL_LOOP},
+      {"ParallelForOp", XF_AS_FUNCTIONAL_LOOP},
+      {"ForeverOp", XF_AS_FUNCTIONAL_LOOP},
+  };
+  for (size_t i = 0; i < XF_COUNT(roles); i++) {
+    if (strcmp(name, roles[i].name) == 0) return roles[i].role;
+  }
+  return XF_AS_ORDINARY;
+}
+
+xf_stat_set xf_link_stats(void) {
+  return XF_STAT_BIT(XF_STAT_CORRELATION_ID) | XF_STAT_BIT(XF_STAT_STEP_ID) | XF_STAT_BIT(XF_STAT_ITER_NUM) |
+         XF_STAT_BIT(XF_STAT_ROOT_LEVEL) | XF_STAT_BIT(XF_STAT_IS_ASYNC) | XF_STAT_BIT(XF_STAT_IS_FUNC) |
+         XF_STAT_BIT(XF_STAT_PRODUCER_TYPE) | XF_STAT_BIT(XF_STAT_PRODUCER_ID) |
+         XF_STAT_BIT(XF_STAT_CONSUMER_TYPE) | XF_STAT_BIT(XF_STAT_CONSUMER_ID);
+}
+
+static bool has_both(const xf_stats *stats, xf_stat_kind a, xf_stat_kind b) {
+  return xf_has_stat(stats, a) && xf_has_stat(stats, b);
+}
+
+static uint64_t key_of(const xf_stats *stats, xf_stat_kind id, xf_stat_kind kind) {
+  return xf_link_key(xf_stat_uint(stats, id, 0), (uint32_t)xf_stat_uint(stats, kind, 0));
+}
+
+static uint8_t root_level(xf_event_role role, const xf_stats *stats) {
+  if (role == XF_AS_BATCH_ROOT) return 2;
+  int64_t level = (int64_t)xf_stat_uint(stats, XF_STAT_ROOT_LEVEL, role == XF_AS_ROOT);
+  return (uint8_t)(level < 0 ? 0 : XF_MIN(level, XF_HIGHEST_ROOT_LEVEL));
+}
+
+/* NULL if nothing is around the span. */
+static const xf_open_event *close_until_around(xf_links *links, xf_span span) {
+  for (; links->open.count > 0; links->open.count--) {
+    const xf_open_event *last = &links->open.items[links->open.count - 1];
+    if (last->task != XF_NONE || xf_span_holds(last->span, span)) return last;
+  }
+  return NULL;
+}
+
+static uint32_t add_node(xf_arena *arena, xf_links *links, xf_link_node node) {
+  if (links->nodes.count >= XF_MOST_NODES) xf_out_of_memory(arena);
+  *XF_PUSH(arena, links->nodes) = node;
+  return (uint32_t)links->nodes.count - 1;
+}
+
+/* A pool marks a task with one instant at its start and one at its end. */
+static void start_task(xf_arena *arena, xf_links *links, xf_span span, const xf_stats *stats) {
+  const xf_open_event *around = close_until_around(links, span);
+  uint32_t node = add_node(arena, links, (xf_link_node){around ? around->node : XF_NO_NODE});
+  *XF_PUSH(arena, links->open_tasks) = links->open.count;
+  *XF_PUSH(arena, links->open) = (xf_open_event){span, node, links->consumers.count};
+  uint64_t context = xf_link_key(xf_stat_uint(stats, XF_STAT_CONSUMER_ID, 0), POOL_CONTEXT);
+  *XF_PUSH(arena, links->consumers) = (xf_link){context, node};
+}
+
+/* The event's own node if a tie can lead to it, and otherwise that of the event around it. */
+static uint32_t node_for(xf_arena *arena, xf_links *links, const xf_open_event *around, xf_span span,
+                         xf_event_role role, const xf_stats *stats) {
+  uint32_t parent = around ? around->node : XF_NO_NODE;
+  uint8_t level = root_level(role, stats);
+  bool consumes = has_both(stats, XF_STAT_CONSUMER_ID, XF_STAT_CONSUMER_TYPE);
+  if (!level && !consumes && role != XF_AS_EXECUTOR && role != XF_AS_GET_NEXT && role != XF_AS_EAGER) {
+    return parent;
+  }
+  bool is_function = xf_stat_uint(stats, XF_STAT_IS_FUNC, 1);
+  uint32_t node =
+      add_node(arena, links,
+               (xf_link_node){.parent = parent,
+                              .runs_eager_op = role == XF_AS_EAGER && !is_function,
+                              .runs_function = role == XF_AS_EAGER && is_function,
+                              .is_borrowed = role == XF_AS_EXECUTOR && around && around->task != XF_NONE});
+  uint64_t step_id = xf_stat_uint(stats, XF_STAT_STEP_ID, 0);
+  if (level)
+    *XF_PUSH(arena, links->roots) =
+        (xf_root){span, step_id, node, level, xf_has_stat(stats, XF_STAT_STEP_ID)};
+  if (consumes) {
+    *XF_PUSH(arena, links->consumers) =
+        (xf_link){key_of(stats, XF_STAT_CONSUMER_ID, XF_STAT_CONSUMER_TYPE), node};
+  }
+  if (!has_both(stats, XF_STAT_STEP_ID, XF_STAT_ITER_NUM)) return node;
+  uint32_t iteration = (uint32_t)xf_stat_uint(stats, XF_STAT_ITER_NUM, 0);
+  if (role == XF_AS_EXECUTOR)
+    *XF_PUSH(arena, links->executors) = (xf_executor){span.start, step_id, iteration, node};
+  if (role == XF_AS_GET_NEXT)
+    *XF_PUSH(arena, links->fetches) = (xf_link){xf_link_key(step_id, iteration), node};
+  return node;
+}
+
+void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_event_role role,
+                  const xf_stats *stats) {
+  xf_span span = xf_span_of(event);
+  if (role == XF_AS_TASK_START && xf_has_stat(stats, XF_STAT_CONSUMER_ID)) {
+    start_task(arena, links, span, stats);
+    return;
+  }
+  if (role == XF_AS_TASK_STOP && links->open_tasks.count > 0) {
+    links->open.count = links->open_tasks.items[--links->open_tasks.count];
+    return;
+  }
+  bool nests = !xf_stat_uint(stats, XF_STAT_IS_ASYNC, 0);
+  uint32_t node = node_for(arena, links, nests ? close_until_around(links, span) : NULL, span, role, stats);
+  if (nests) *XF_PUSH(arena, links->open) = (xf_open_event){span, node, XF_NONE};
+  if (role == XF_AS_DATASET_FUNCTION && xf_has_stat(stats, XF_STAT_STEP_ID)) {
+    *XF_PUSH(arena, links->dataset_step_ids) = xf_stat_uint(stats, XF_STAT_STEP_ID, 0);
+  }
+  if (node == XF_NO_NODE) return;
+  if (has_both(stats, XF_STAT_PRODUCER_ID, XF_STAT_PRODUCER_TYPE)) {
+    *XF_PUSH(arena, links->producers) =
+        (xf_link){key_of(stats, XF_STAT_PRODUCER_ID, XF_STAT_PRODUCER_TYPE), node};
+  }
+  if (role == XF_AS_TF_OP) {
+    *XF_PUSH(arena, links->ops) = (xf_link){event->type->index, node};
+  } else if (xf_has_stat(stats, XF_STAT_CORRELATION_ID)) {
+    *XF_PUSH(arena, links->launches) = (xf_link){xf_stat_uint(stats, XF_STAT_CORRELATION_ID, 0), node};
+  }
+}
+
+/* Without its end, nobody knows which events a task holds. */
+void xf_links_finish(xf_links *links) {
+  XF_EACH (place, links->open_tasks) links->consumers.items[links->open.items[*place].task].node = XF_NO_NODE;
+}

@@ -1,0 +1,92 @@
+/* What ties the events of one host thread to others. An event belongs to the step of the event around it, of
+ * the producer whose context it consumes, or of the call that launched it.
+ *
+ * Only an event that a tie can lead to becomes a node. Every other event is told by the nearest node around
+ * it. */
+#ifndef XF_TIMELINE_LINKS_H
+#define XF_TIMELINE_LINKS_H
+
+#include "timeline/nesting.h"
+
+/* What an event's name says of it. */
+typedef enum {
+  XF_AS_ORDINARY,
+  XF_AS_TF_OP,
+  XF_AS_ROOT,
+  XF_AS_BATCH_ROOT,
+  XF_AS_EXECUTOR,
+  XF_AS_GET_NEXT,
+  XF_AS_DATASET_FUNCTION,
+  XF_AS_EAGER,
+  XF_AS_TASK_START,
+  XF_AS_TASK_STOP,
+  XF_AS_FUNCTIONAL_LOOP,
+} xf_event_role;
+
+/* Any but XF_AS_TF_OP. */
+xf_event_role xf_event_role_named(const char *name);
+
+#define XF_NO_NODE UINT32_MAX
+#define XF_MOST_NODES (UINT32_MAX / 2)
+#define XF_HIGHEST_ROOT_LEVEL 8
+
+typedef struct {
+  uint32_t parent;
+  bool runs_eager_op, runs_function;
+  bool is_borrowed; /* an executor right inside a pool's task, which may have been started for another step */
+} xf_link_node;
+
+typedef struct __attribute__((packed, aligned(4))) {
+  uint64_t key;
+  uint32_t node;
+} xf_link;
+
+typedef XF_VEC(xf_link) xf_link_list;
+
+/* An event that starts a step. Those of a higher level go first. */
+typedef struct {
+  xf_span span;
+  uint64_t step_id;
+  uint32_t node;
+  uint8_t level;
+  bool has_step_id;
+} xf_root;
+
+/* A piece of one iteration of one run of a TensorFlow graph. */
+typedef struct {
+  uint64_t start, step_id;
+  uint32_t iteration, node;
+} xf_executor;
+
+typedef struct {
+  xf_span span;
+  uint32_t node;
+  size_t task; /* for a pool's task, its place among the consumers; or XF_NONE */
+} xf_open_event;
+
+/* Start with all zero. Nodes are numbered within the thread. */
+typedef struct {
+  XF_VEC(xf_link_node) nodes;
+  xf_link_list producers, consumers; /* by context */
+  xf_link_list launches;             /* by correlation id */
+  xf_link_list fetches;              /* of input, by xf_link_key(step id, iteration) */
+  xf_link_list ops;                  /* by the index of the event type */
+  XF_VEC(xf_root) roots;
+  XF_VEC(xf_executor) executors;
+  XF_VEC(uint64_t) dataset_step_ids;
+  XF_VEC(xf_open_event) open;
+  xf_indices open_tasks; /* places in `open` */
+} xf_links;
+
+static inline uint64_t xf_link_key(uint64_t id, uint64_t kind) {
+  return id + kind * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* The stats that xf_links_add needs. */
+xf_stat_set xf_link_stats(void);
+/* Takes every event of the thread, in the order of the file. */
+void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_event_role role,
+                  const xf_stats *stats);
+void xf_links_finish(xf_links *links);
+
+#endif

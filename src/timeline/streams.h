@@ -1,0 +1,47 @@
+/* The events of a GPU's stream, cut down to what steps need. */
+#ifndef XF_TIMELINE_STREAMS_H
+#define XF_TIMELINE_STREAMS_H
+
+#include "timeline/steps.h"
+
+#define XF_UNGROUPED UINT64_MAX
+
+typedef struct {
+  uint64_t start;
+  uint64_t group;
+  uint64_t length : 60;
+  uint64_t activity : 4; /* XF_ACTIVITY_COUNT for an event that nothing launched, which only takes up time */
+} xf_stream_event;
+
+static inline xf_span xf_stream_event_span(const xf_stream_event *event) {
+  return (xf_span){event->start, event->start + (uint64_t)event->length};
+}
+
+typedef struct {
+  size_t gpu;
+  const xf_line *line;
+  bool marks_steps;               /* it is the line "Steps" of a profile that was saved grouped */
+  XF_VEC(xf_stream_event) events; /* by start */
+  xf_indices eager_sites;
+} xf_stream;
+
+typedef XF_VEC(xf_stream) xf_streams;
+
+/* By GPU. With `groups` NULL, events are taken to carry their groups. */
+bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_timeline *const *gpus,
+                     size_t count, xf_streams *streams);
+
+/* The events of several streams in the order of their starts. */
+typedef struct {
+  xf_arena *arena;
+  xf_stream *streams;
+  size_t *places;
+  xf_heap next;
+  size_t current;
+} xf_stream_merge;
+
+xf_stream_merge xf_stream_merge_start(xf_arena *arena, xf_stream *streams, size_t count);
+/* NULL at the end. */
+xf_stream_event *xf_stream_merge_next(xf_stream_merge *merge);
+
+#endif

@@ -1,0 +1,26 @@
+/* The names that frameworks give to the events of their ops: "model/dense/MatMul:MatMul". */
+#ifndef XF_TIMELINE_TF_OP_H
+#define XF_TIMELINE_TF_OP_H
+
+#include "base/str.h"
+
+typedef enum {
+  XF_TF_OP_UNKNOWN,
+  XF_TF_OP_TENSORFLOW,
+  XF_TF_OP_JAX,
+  XF_TF_OP_DATASET,
+  XF_TF_OP_COPY_TO_DEVICE,
+  XF_TF_OP_COPY_TO_HOST,
+  XF_TF_OP_COPY_ON_DEVICE,
+  XF_TF_OP_COPY_ON_HOST,
+} xf_tf_op_kind;
+
+typedef struct {
+  xf_tf_op_kind kind;
+  xf_str name, type; /* of an unknown op, the whole text and nothing */
+} xf_tf_op;
+
+/* The result points into `text`, or to constants. */
+xf_tf_op xf_tf_op_parse(xf_str text);
+
+#endif
