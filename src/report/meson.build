@@ -1,1 +1,2 @@
 sources += files('format.c')
+subdir('page')

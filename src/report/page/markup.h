@@ -1,0 +1,25 @@
+/* Text inside HTML and SVG. */
+#ifndef XF_REPORT_PAGE_MARKUP_H
+#define XF_REPORT_PAGE_MARKUP_H
+
+#include "base/buffer.h"
+#include "model/model.h"
+
+/* The files beside this one, which the build turns into C. */
+extern const char xf_page_css[], xf_page_js[], xf_plot_css[];
+
+/* What xf_put_harmless writes: the text as a reader should see it. NULL is empty. */
+const char *xf_readable(xf_arena *arena, const char *text);
+/* Readable, and safe both between tags and inside a quoted attribute. */
+const char *xf_markup(xf_arena *arena, const char *text);
+/* <tag class="css_class">text</tag>, or nothing for an empty text. `css_class` may be NULL. */
+void xf_put_element(xf_buffer *out, const char *tag, const char *css_class, const char *text);
+
+/* All before and after the content of a page that needs no other file. */
+void xf_put_page_head(xf_buffer *out, const char *title);
+void xf_put_page_tail(xf_buffer *out);
+
+/* A short name for each run: as few of its path's last components as tell it from the others. */
+const char **xf_run_labels(xf_arena *arena, const xf_runs *runs);
+
+#endif

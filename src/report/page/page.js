@@ -1,0 +1,138 @@
+// Draws the tables that data_table.c wrote as JSON, and the roofline's tooltips.
+// Texts come from profiles, so they only ever go into textContent and attributes.
+"use strict";
+
+const FIRST_ROWS = 20;
+const MORE_ROWS = 200;
+
+function add(parent, tag, className = "", text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  if (className) element.className = className;
+  element.textContent = text;
+  return element;
+}
+
+// A row holds its cells, and then pairs of a label and a text. Each is an index into `texts`, and the cell of a
+// number is [index, value], with a negative value where it is unknown.
+class DataTable {
+  constructor(host) {
+    Object.assign(this, JSON.parse(host.querySelector("script").textContent));
+    this.noun = host.dataset.noun;
+    this.limit = FIRST_ROWS;
+    this.opened = new Set();
+
+    const tools = add(host, "div", "tools");
+    this.filter = Object.assign(add(tools, "input"), { type: "search", placeholder: `Filter ${this.noun}` });
+    this.filter.setAttribute("aria-label", this.filter.placeholder);
+    this.filter.oninput = () => this.show(FIRST_ROWS);
+    this.count = add(tools, "span", "count");
+    const table = add(add(host, "div", "scroll"), "table");
+    const head = add(add(table, "thead"), "tr");
+    this.headers = this.columns.map(([title, style], column) => {
+      const header = add(head, "th", style);
+      add(header, "button", "", title).onclick = () => this.sortBy(column);
+      return header;
+    });
+    this.body = add(table, "tbody");
+    this.more = add(host, "button", "more", "Show more");
+    this.more.onclick = () => this.show(this.limit + MORE_ROWS);
+    this.show(FIRST_ROWS);
+  }
+
+  text(cell) {
+    return this.texts[Array.isArray(cell) ? cell[0] : cell];
+  }
+
+  // Numbers start with the largest, and what is unknown stays at the end.
+  sortBy(column) {
+    const isNumber = ["number", "share"].includes(this.columns[column][1]);
+    const before = this.headers[column].getAttribute("aria-sort");
+    const descending = before ? before === "ascending" : isNumber;
+    const sign = descending ? -1 : 1;
+    const collator = new Intl.Collator("en", { numeric: true });
+    const compare = isNumber
+      ? ([, a], [, b]) => (a < 0) - (b < 0) || sign * (a - b)
+      : (a, b) => (a === b ? 0 : sign * collator.compare(this.texts[a], this.texts[b]));
+    this.rows.sort((a, b) => compare(a[column], b[column]));
+    for (const header of this.headers) header.removeAttribute("aria-sort");
+    this.headers[column].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    this.show(this.limit);
+  }
+
+  // Every word must be in a cell, or in one of the whole names behind the shortened ones.
+  matching() {
+    const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+    if (!words.length) return this.rows;
+    this.lowered ??= this.texts.map((text) => text.toLowerCase());
+    const found = words.map((word) => this.lowered.map((text) => text.includes(word)));
+    return this.rows.filter((row) => {
+      const searched = row.slice(0, this.columns.length).map((cell) => cell[0] ?? cell);
+      for (let i = this.columns.length; i < row.length; i += 2) {
+        if (/^(Kernel|Op|Instruction|Computes|Source)\b/.test(this.texts[row[i]])) searched.push(row[i + 1]);
+      }
+      return found.every((inText) => searched.some((index) => inText[index]));
+    });
+  }
+
+  show(limit) {
+    const rows = this.matching();
+    const total = `${this.rows.length.toLocaleString("en")} ${this.noun}`;
+    this.limit = limit;
+    this.count.textContent = rows === this.rows ? total : `${rows.length.toLocaleString("en")} of ${total}`;
+    this.more.hidden = rows.length <= limit;
+    this.body.replaceChildren();
+    for (const row of rows.slice(0, limit)) this.addRow(row);
+  }
+
+  addRow(row) {
+    const line = add(this.body, "tr", "row");
+    this.columns.forEach(([, style], column) => {
+      const text = this.text(row[column]);
+      const cell = add(line, "td", style, text);
+      if (style === "name") cell.title = text;
+      if (style === "verdict") cell.dataset.verdict = text.split(",")[0];
+      if (style === "share") cell.style.setProperty("--share", Math.min(Math.max(row[column][1], 0), 1));
+    });
+    line.tabIndex = 0;
+    line.onclick = () => this.setOpen(line, row, !this.opened.has(row));
+    line.onkeydown = (event) => {
+      if (event.key === "Enter") line.click();
+    };
+    this.setOpen(line, row, this.opened.has(row));
+  }
+
+  setOpen(line, row, open) {
+    line.setAttribute("aria-expanded", open);
+    if (!open) {
+      if (this.opened.delete(row)) line.nextSibling.remove();
+      return;
+    }
+    this.opened.add(row);
+    const detail = add(this.body, "tr", "detail");
+    const list = add(Object.assign(add(detail, "td"), { colSpan: this.columns.length }), "dl");
+    row.slice(this.columns.length).forEach((cell, i) => add(list, i % 2 ? "dd" : "dt", "", this.text(cell)));
+    line.after(detail);
+  }
+}
+
+// A browser's own tooltip comes late and is cut short.
+function addTooltips() {
+  const tooltip = Object.assign(add(document.body, "div", "tooltip"), { hidden: true });
+  for (const point of document.querySelectorAll(".roofline .point")) {
+    const text = point.textContent;
+    point.replaceChildren();
+    point.setAttribute("aria-label", text);
+    point.onpointerleave = () => (tooltip.hidden = true);
+    point.onpointermove = ({ clientX, clientY }) => {
+      Object.assign(tooltip, { textContent: text, hidden: false });
+      tooltip.style.left = "0";
+      const { offsetWidth, offsetHeight } = tooltip;
+      const below = clientY + 16 + offsetHeight < innerHeight;
+      tooltip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - offsetWidth - 20))}px`;
+      tooltip.style.top = `${below ? clientY + 16 : clientY - offsetHeight - 12}px`;
+    };
+  }
+}
+
+for (const host of document.querySelectorAll(".data")) new DataTable(host);
+addTooltips();

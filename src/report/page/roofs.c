@@ -1,0 +1,225 @@
+#include "report/page/roofs.h"
+
+#include <math.h>
+
+#include "base/checked.h"
+#include "base/map.h"
+#include "model/group.h"
+#include "report/format.h"
+#include "report/page/markup.h"
+
+/* One GPU's figures, after the user has had a say. 0 is unknown. */
+typedef struct {
+  const xf_device *device;
+  double given_peaks[XF_MATH_COUNT], measured_peaks[XF_MATH_COUNT];
+  double bandwidth, measured_bandwidth;
+} limits;
+
+/* The time of one run's ops that the plot lacks something for. */
+typedef struct {
+  size_t plotted;
+  int64_t without_bytes_ns, without_roof_ns;
+} gaps;
+
+typedef struct {
+  xf_arena *arena;
+  xf_roofline plot;
+  xf_map points_by_key, roofs_by_key;
+} builder;
+
+const char *xf_bound_name(xf_bound bound) {
+  static const char *const names[] = {"bound unknown", "memory-bound", "compute-bound"};
+  return names[bound];
+}
+
+const char *xf_show_intensity(xf_arena *arena, double intensity) {
+  if (intensity >= 100 && intensity < 1e15) return xf_show_count(arena, llround(intensity));
+  return xf_format(arena, "%.3g", intensity);
+}
+
+/* The first that can be a rate. A saved report may hold any number. */
+static double rate_or(double rate, double otherwise) {
+  if (rate >= 1 && rate <= 1e30) return rate;
+  return otherwise >= 1 && otherwise <= 1e30 ? otherwise : 0;
+}
+
+static void apply_device_file(xf_arena *arena, limits *gpu, const xf_device_file *file) {
+  xf_gpu of_arch = {0};
+  if (gpu->device->arch) xf_gpu_of_arch(arena, gpu->device->arch, &of_arch);
+  xf_device_stats stats = of_arch.stats;
+  stats.name = gpu->device->name;
+  xf_gpu given = xf_gpu_describe(arena, &stats, file);
+  for (xf_math math = XF_MATH_UNKNOWN; math < XF_MATH_COUNT; math++) {
+    if (given.peaks[math].origin == XF_PEAK_USER) gpu->given_peaks[math] = xf_gpu_peak(&given, math);
+    gpu->measured_peaks[math] = rate_or(given.peaks[math].measured, gpu->measured_peaks[math]);
+  }
+  if (given.bytes_per_second != xf_gpu_describe(arena, &stats, NULL).bytes_per_second)
+    gpu->bandwidth = rate_or(given.bytes_per_second, gpu->bandwidth);
+  gpu->measured_bandwidth = rate_or(given.measured_bytes_per_second, gpu->measured_bandwidth);
+}
+
+static limits limits_of(xf_arena *arena, const xf_device *device, const xf_roofline_options *options) {
+  limits gpu = {
+      .device = device,
+      .bandwidth = rate_or(device->bytes_per_second, 0),
+      .measured_bandwidth = rate_or(device->measured_bytes_per_second, 0),
+  };
+  for (xf_math math = XF_MATH_UNKNOWN; math < XF_MATH_COUNT; math++)
+    gpu.measured_peaks[math] = rate_or(device->measured_flops[math], 0);
+  if (options->device_file) apply_device_file(arena, &gpu, options->device_file);
+  gpu.bandwidth = rate_or(options->bytes_per_second, gpu.bandwidth);
+  for (xf_math math = XF_MATH_UNKNOWN; math < XF_MATH_COUNT; math++) {
+    double given = rate_or(options->peak_flops[math], options->peak_flops[XF_MATH_UNKNOWN]);
+    gpu.given_peaks[math] = rate_or(given, gpu.given_peaks[math]);
+  }
+  return gpu;
+}
+
+static void add_roof(builder *self, xf_roof roof) {
+  if (!roof.peak && !roof.bandwidth) return;
+  const char *key = xf_format(self->arena, "%a %a %d %d %s", roof.peak, roof.bandwidth, roof.is_measured,
+                              roof.is_scalar, roof.gpu);
+  size_t *slot = xf_map_slot(self->arena, &self->roofs_by_key, xf_str_of(key));
+  if (*slot == XF_NONE) {
+    *slot = self->plot.roofs.count;
+    *XF_PUSH(self->arena, self->plot.roofs) = roof;
+  }
+  self->plot.roofs.items[*slot].types |= roof.types;
+  if (!xf_equal(roof.gpu, self->plot.roofs.items[0].gpu)) self->plot.has_several_gpus = true;
+}
+
+/* Draws the roofs over a point, and says which side of the ridge it is on. */
+static void cover(builder *self, xf_point *point, const limits *gpu) {
+  const xf_op *op = point->op;
+  xf_math math = op->math_type;
+  double best = rate_or(gpu->device->peak_flops[math], 0), own = rate_or(op->peak_flops, best);
+  xf_roof roof = {xf_str_of(gpu->device->name).data, point->run, XF_MATH_BIT(math)};
+  roof.peak = rate_or(gpu->given_peaks[math], own);
+  roof.bandwidth = gpu->bandwidth;
+  roof.is_scalar = op->uses_tensor_core == XF_NO && !gpu->given_peaks[math] && own < best;
+  add_roof(self, roof);
+
+  xf_roof measured = {roof.gpu, point->run, roof.types, gpu->measured_peaks[math], gpu->measured_bandwidth,
+                      true};
+  add_roof(self, measured);
+
+  double peak = rate_or(roof.peak, measured.peak), bandwidth = rate_or(roof.bandwidth, measured.bandwidth);
+  if (!peak || !bandwidth) return;
+  point->attainable = fmin(peak, bandwidth * point->intensity);
+  point->bound = point->attainable < peak ? XF_BOUND_MEMORY : XF_BOUND_COMPUTE;
+}
+
+/* The last two of its scopes, which equal layers have in common; without any, its module and its name. */
+static const char *label_of(xf_arena *arena, const xf_op *op) {
+  const char *scope = xf_scope_of(arena, op->op_name);
+  if (!scope) return op->hlo_op ? op->hlo_op : xf_str_of(op->op_name).data;
+  int slashes = 0;
+  for (size_t i = strlen(scope); i-- > 0;) {
+    if (scope[i] == '/' && ++slashes == 2) return scope + i + 1;
+  }
+  return scope;
+}
+
+static const xf_point *add_op(builder *self, size_t run, const xf_op *op, const limits *gpu) {
+  xf_arena *arena = self->arena;
+  const char *label = label_of(arena, op);
+  const char *key =
+      xf_format(arena, "%zu %zu %d %d %a %a %a %s", run, op->device, op->math_type, op->uses_tensor_core,
+                (double)op->matrix_flops, (double)op->passes, (double)op->bytes, label);
+  double flops = (double)op->matrix_flops * (double)XF_MAX(op->passes, 1);
+  size_t *slot = xf_map_slot(arena, &self->points_by_key, xf_str_of(key));
+  if (*slot == XF_NONE) {
+    *slot = self->plot.points.count;
+    xf_point *added = XF_PUSH(arena, self->plot.points);
+    *added = (xf_point){.run = run, .op = op, .label = label, .intensity = flops / (double)op->bytes};
+    cover(self, added, gpu);
+  }
+  xf_point *point = &self->plot.points.items[*slot];
+  point->op_count++;
+  point->executions += (double)op->executions;
+  point->time_ns = op->time_ns > INT64_MAX - point->time_ns ? INT64_MAX : point->time_ns + op->time_ns;
+  point->rate = flops * point->executions / ((double)point->time_ns * 1e-9);
+  return point;
+}
+
+static void note(builder *self, size_t run, const char *text) {
+  if (self->plot.runs->count > 1) text = xf_format(self->arena, "%s: %s", self->plot.run_labels[run], text);
+  *XF_PUSH(self->arena, self->plot.notes) = text;
+}
+
+static const char *why_flops_are_unknown(const xf_run *run) {
+  bool has_hlo = false;
+  XF_EACH (op, run->ops) has_hlo |= op->hlo != NULL;
+  if (run->summary.unattributed_time_ns >= run->summary.unknown_flops_time_ns)
+    return "those kernels belong to no known op, so there are no shapes to count from";
+  return has_hlo ? "opaque calls and kernels without an op do not state their shapes"
+                 : "the profile holds no HLO or shapes for those ops";
+}
+
+static void explain_gaps(builder *self, size_t index, gaps missing) {
+  xf_arena *arena = self->arena;
+  const xf_run *run = &self->plot.runs->items[index];
+  int64_t total = run->summary.kernel_time_ns, unknown = run->summary.unknown_flops_time_ns;
+  if (!run->kernels.count) {
+    note(self, index,
+         xf_format(arena, "Nothing to plot: no GPU kernels. %s", xf_str_of(run->no_kernels).data));
+  } else if (unknown > 0) {
+    note(self, index,
+         xf_format(arena, "%s: the FLOPs of %s of kernel time are unknown, since %s.",
+                   missing.plotted ? "Not shown" : "Nothing to plot", xf_show_share(arena, unknown, total),
+                   why_flops_are_unknown(run)));
+  } else if (!missing.plotted && !missing.without_bytes_ns) {
+    note(self, index, "Nothing to plot: no matrix product ran.");
+  }
+  if (missing.without_bytes_ns) {
+    note(self, index,
+         xf_format(arena, "Not shown: the bytes or executions of %s of kernel time are unknown.",
+                   xf_show_share(arena, missing.without_bytes_ns, total)));
+  }
+  if (missing.without_roof_ns) {
+    note(self, index,
+         xf_format(arena,
+                   "No roof for %s of kernel time: its math type, or the GPU's peak or bandwidth, is "
+                   "unknown. A device file (--device) can supply the GPU's figures.",
+                   xf_show_share(arena, missing.without_roof_ns, total)));
+  }
+  if (!run->complete) note(self, index, "Events are missing from the profile, so times are partial.");
+}
+
+static void add_run(builder *self, size_t index, const xf_roofline_options *options) {
+  static const xf_device unknown_device = {0};
+  const xf_run *run = &self->plot.runs->items[index];
+  size_t devices = run->devices.count;
+  limits *gpus = XF_NEW_ARRAY(self->arena, limits, devices + 1);
+  for (size_t i = 0; i <= devices; i++)
+    gpus[i] = limits_of(self->arena, i < devices ? &run->devices.items[i] : &unknown_device, options);
+  gaps missing = {0};
+  XF_EACH (op, run->ops) {
+    if (op->matrix_flops <= 0 || op->time_ns <= 0) continue;
+    if (op->bytes <= 0 || op->executions <= 0) {
+      missing.without_bytes_ns = xf_add(missing.without_bytes_ns, op->time_ns);
+      continue;
+    }
+    missing.plotted++;
+    if (add_op(self, index, op, &gpus[XF_MIN(op->device, devices)])->bound == XF_BOUND_UNKNOWN)
+      missing.without_roof_ns = xf_add(missing.without_roof_ns, op->time_ns);
+  }
+  explain_gaps(self, index, missing);
+}
+
+static int longest_first(const void *a, const void *b) {
+  return XF_COMPARE(((const xf_point *)b)->time_ns, ((const xf_point *)a)->time_ns);
+}
+
+static int highest_first(const void *a, const void *b) {
+  return XF_COMPARE(((const xf_roof *)b)->peak, ((const xf_roof *)a)->peak);
+}
+
+xf_roofline xf_roofline_of(xf_arena *arena, const xf_runs *runs, const xf_roofline_options *options) {
+  static const xf_roofline_options defaults = {0};
+  builder self = {arena, {.runs = runs, .run_labels = xf_run_labels(arena, runs)}};
+  for (size_t i = 0; i < runs->count; i++) add_run(&self, i, options ? options : &defaults);
+  XF_SORT(arena, self.plot.points, longest_first);
+  XF_SORT(arena, self.plot.roofs, highest_first);
+  return self.plot;
+}
