@@ -61,8 +61,7 @@ static void add_thread(grouping *g, const xf_links *links) {
   *XF_PUSH(g->arena, g->threads) = (thread){links, base};
   XF_EACH (event, links->nodes) {
     uint32_t node = xf_link_graph_add_node(&g->graph);
-    if (event->parent != XF_NO_NODE)
-      xf_link_graph_add_edge(&g->graph, base + event->parent, node, event->is_borrowed);
+    if (event->parent != XF_NO_NODE) xf_link_graph_add_edge(&g->graph, base + event->parent, node);
   }
   XF_EACH (id, links->dataset_step_ids) *xf_int_map_slot(g->arena, &g->dataset_steps, *id) = 0;
 }
@@ -82,14 +81,14 @@ static void tie_contexts(grouping *g) {
         (void)XF_PUSH(scratch, contexts);
       }
       contexts.items[*at].producers += contexts.items[*at].producers < CROWD;
-      xf_link_graph_add_edge(&g->graph, t->base + producer->node, first_hub + (uint32_t)*at, false);
+      xf_link_graph_add_edge(&g->graph, t->base + producer->node, first_hub + (uint32_t)*at);
     }
   XF_EACH (t, g->threads)
     XF_EACH (consumer, t->links->consumers) {
       size_t at = xf_int_map_get(&index, consumer->key);
-      if (at >= contexts.count || consumer->node == XF_NO_NODE) continue;
+      if (at >= contexts.count) continue;
       uint32_t hub = first_hub + (uint32_t)at;
-      xf_link_graph_add_edge(&g->graph, hub, t->base + consumer->node, false);
+      xf_link_graph_add_edge(&g->graph, hub, t->base + consumer->node);
       contexts.items[at].consumers += contexts.items[at].consumers < CROWD;
       if (contexts.items[at].producers == CROWD && contexts.items[at].consumers == CROWD) {
         g->graph.first_edges.items[hub] = 0;
@@ -133,14 +132,14 @@ static root_list tie_iterations(grouping *g) {
   XF_EACH (t, g->threads) {
     XF_EACH (fetch, t->links->fetches) {
       const iteration *asker = iteration_at(&found, fetch->key);
-      if (asker) xf_link_graph_add_edge(&g->graph, asker->last_node, t->base + fetch->node, false);
+      if (asker) xf_link_graph_add_edge(&g->graph, asker->last_node, t->base + fetch->node);
     }
     XF_EACH (executor, t->links->executors) {
       if (!holds(&found.loops, executor->step_id)) continue;
       const iteration *whole = iteration_at(&found, xf_link_key(executor->step_id, executor->iteration));
       uint32_t node = t->base + executor->node;
       if (whole && whole->first.node != node) {
-        xf_link_graph_add_edge(&g->graph, whole->first.node, node, false);
+        xf_link_graph_add_edge(&g->graph, whole->first.node, node);
       } else {
         *XF_PUSH(g->arena, roots) = (xf_root){.span = {executor->start, executor->start}, .node = node};
       }
@@ -153,7 +152,7 @@ static root_list tie_iterations(grouping *g) {
 /* The roots of one level that have no other of that level above them. */
 static void add_outermost_roots(const grouping *g, uint8_t level, root_list *roots) {
   xf_arena *scratch = xf_arena_child(g->arena);
-  xf_labelling below = xf_labelling_start(scratch, &g->graph, true);
+  xf_labelling below = xf_labelling_start(scratch, &g->graph);
   XF_EACH (t, g->threads)
     XF_EACH (root, t->links->roots) {
       if (root->level == level) xf_label_children(&below, t->base + root->node, 1);
@@ -191,7 +190,7 @@ static int by_precedence(const void *left, const void *right) {
 static const uint32_t *label_groups(const grouping *g, root_list loop_roots) {
   root_list roots = loop_roots.count ? loop_roots : outermost_roots(g);
   XF_SORT(g->arena, roots, by_precedence);
-  xf_labelling groups = xf_labelling_start(g->arena, &g->graph, false);
+  xf_labelling groups = xf_labelling_start(g->arena, &g->graph);
   uint32_t count = 0;
   XF_EACH (root, roots) {
     /* An iteration keeps its number even if an earlier one took its events. */
@@ -204,7 +203,7 @@ static const uint32_t *label_groups(const grouping *g, root_list loop_roots) {
 
 /* For each node, what the nearest call into the eager runtime was asked to run. */
 static const uint32_t *label_eagerness(const grouping *g) {
-  xf_labelling calls = xf_labelling_start(g->arena, &g->graph, true);
+  xf_labelling calls = xf_labelling_start(g->arena, &g->graph);
   XF_EACH (t, g->threads) {
     for (uint32_t i = 0; i < t->links->nodes.count; i++) {
       const xf_link_node *node = &t->links->nodes.items[i];

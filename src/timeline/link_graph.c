@@ -6,16 +6,15 @@ uint32_t xf_link_graph_add_node(xf_link_graph *graph) {
   return (uint32_t)graph->first_edges.count - 1;
 }
 
-void xf_link_graph_add_edge(xf_link_graph *graph, uint32_t source, uint32_t target, bool is_weak) {
+void xf_link_graph_add_edge(xf_link_graph *graph, uint32_t source, uint32_t target) {
   if (graph->edges.count >= UINT32_MAX) xf_out_of_memory(graph->arena);
-  *XF_PUSH(graph->arena, graph->edges) = (xf_link_edge){graph->first_edges.items[source], target, is_weak};
+  *XF_PUSH(graph->arena, graph->edges) = (xf_link_edge){graph->first_edges.items[source], target};
   graph->first_edges.items[source] = (uint32_t)graph->edges.count;
 }
 
-xf_labelling xf_labelling_start(xf_arena *arena, const xf_link_graph *graph, bool follows_weak_edges) {
+xf_labelling xf_labelling_start(xf_arena *arena, const xf_link_graph *graph) {
   size_t count = graph->first_edges.count;
-  return (xf_labelling){graph, follows_weak_edges, XF_NEW_ARRAY(arena, uint32_t, count),
-                        XF_NEW_ARRAY(arena, uint32_t, count)};
+  return (xf_labelling){graph, XF_NEW_ARRAY(arena, uint32_t, count), XF_NEW_ARRAY(arena, uint32_t, count)};
 }
 
 void xf_label(xf_labelling *labelling, uint32_t node, uint32_t label) {
@@ -27,7 +26,7 @@ void xf_label(xf_labelling *labelling, uint32_t node, uint32_t label) {
 void xf_label_children(xf_labelling *labelling, uint32_t node, uint32_t label) {
   for (uint32_t next = labelling->graph->first_edges.items[node]; next;) {
     const xf_link_edge *edge = &labelling->graph->edges.items[next - 1];
-    if (!edge->is_weak || labelling->follows_weak_edges) xf_label(labelling, edge->target, label);
+    xf_label(labelling, edge->target, label);
     next = edge->next;
   }
 }

@@ -6,8 +6,7 @@
 
 typedef struct {
   uint32_t next; /* the source's next edge, counted from 1 */
-  uint32_t target : 31;
-  uint32_t is_weak : 1;
+  uint32_t target;
 } xf_link_edge;
 
 /* Start with `xf_link_graph graph = {arena};`. */
@@ -18,17 +17,16 @@ typedef struct {
 } xf_link_graph;
 
 uint32_t xf_link_graph_add_node(xf_link_graph *graph);
-void xf_link_graph_add_edge(xf_link_graph *graph, uint32_t source, uint32_t target, bool is_weak);
+void xf_link_graph_add_edge(xf_link_graph *graph, uint32_t source, uint32_t target);
 
 /* A label for each node of a finished graph. 0 is none, and the first that a node gets stays. */
 typedef struct {
   const xf_link_graph *graph;
-  bool follows_weak_edges;
   uint32_t *labels, *queue;
   size_t queued, done;
 } xf_labelling;
 
-xf_labelling xf_labelling_start(xf_arena *arena, const xf_link_graph *graph, bool follows_weak_edges);
+xf_labelling xf_labelling_start(xf_arena *arena, const xf_link_graph *graph);
 void xf_label(xf_labelling *labelling, uint32_t node, uint32_t label);
 void xf_label_children(xf_labelling *labelling, uint32_t node, uint32_t label);
 /* Passes the labels given so far on to all that they reach. */

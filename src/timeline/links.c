@@ -2,9 +2,6 @@
 
 #include "base/checked.h"
 
-/* The context type of a thread pool's tasks. */
-#define POOL_CONTEXT 15
-
 xf_event_role xf_event_role_named(const char *name) {
   static const struct {
     const char *name;
@@ -22,8 +19,6 @@ xf_event_role xf_event_role_named(const char *name) {
       {"InstantiatedCapturedFunction::RunInstantiated", XF_AS_DATASET_FUNCTION},
       {"InstantiatedCapturedFunction::RunWithBorrowedArgs", XF_AS_DATASET_FUNCTION},
       {"EagerExecute", XF_AS_EAGER},
-      {"ThreadpoolListener::StartRegion", XF_AS_TASK_START},
-      {"ThreadpoolListener::StopRegion", XF_AS_TASK_STOP},
       {"WhileOp-EvalCond", XF_AS_FUNCTIONAL_LOOP},
       {"WhileOp-StartBody", XF_AS_FUNCTIONAL_LOOP},
       {"ForOp", XF_AS_FUNCTIONAL_LOOP},
@@ -57,47 +52,27 @@ static uint8_t root_level(xf_event_role role, const xf_stats *stats) {
   return (uint8_t)(level < 0 ? 0 : XF_MIN(level, XF_HIGHEST_ROOT_LEVEL));
 }
 
-/* NULL if nothing is around the span. */
-static const xf_open_event *close_until_around(xf_links *links, xf_span span) {
+static uint32_t node_around(xf_links *links, xf_span span) {
   for (; links->open.count > 0; links->open.count--) {
     const xf_open_event *last = &links->open.items[links->open.count - 1];
-    if (last->task != XF_NONE || xf_span_holds(last->span, span)) return last;
+    if (xf_span_holds(last->span, span)) return last->node;
   }
-  return NULL;
-}
-
-static uint32_t add_node(xf_arena *arena, xf_links *links, xf_link_node node) {
-  if (links->nodes.count >= XF_MOST_NODES) xf_out_of_memory(arena);
-  *XF_PUSH(arena, links->nodes) = node;
-  return (uint32_t)links->nodes.count - 1;
-}
-
-/* A pool marks a task with one instant at its start and one at its end. */
-static void start_task(xf_arena *arena, xf_links *links, xf_span span, const xf_stats *stats) {
-  const xf_open_event *around = close_until_around(links, span);
-  uint32_t node = add_node(arena, links, (xf_link_node){around ? around->node : XF_NO_NODE});
-  *XF_PUSH(arena, links->open_tasks) = links->open.count;
-  *XF_PUSH(arena, links->open) = (xf_open_event){span, node, links->consumers.count};
-  uint64_t context = xf_link_key(xf_stat_uint(stats, XF_STAT_CONSUMER_ID, 0), POOL_CONTEXT);
-  *XF_PUSH(arena, links->consumers) = (xf_link){context, node};
+  return XF_NO_NODE;
 }
 
 /* The event's own node if a tie can lead to it, and otherwise that of the event around it. */
-static uint32_t node_for(xf_arena *arena, xf_links *links, const xf_open_event *around, xf_span span,
-                         xf_event_role role, const xf_stats *stats) {
-  uint32_t parent = around ? around->node : XF_NO_NODE;
+static uint32_t node_for(xf_arena *arena, xf_links *links, uint32_t parent, xf_span span, xf_event_role role,
+                         const xf_stats *stats) {
   uint8_t level = root_level(role, stats);
   bool consumes = has_both(stats, XF_STAT_CONSUMER_ID, XF_STAT_CONSUMER_TYPE);
   if (!level && !consumes && role != XF_AS_EXECUTOR && role != XF_AS_GET_NEXT && role != XF_AS_EAGER) {
     return parent;
   }
   bool is_function = xf_stat_uint(stats, XF_STAT_IS_FUNC, 1);
-  uint32_t node =
-      add_node(arena, links,
-               (xf_link_node){.parent = parent,
-                              .runs_eager_op = role == XF_AS_EAGER && !is_function,
-                              .runs_function = role == XF_AS_EAGER && is_function,
-                              .is_borrowed = role == XF_AS_EXECUTOR && around && around->task != XF_NONE});
+  if (links->nodes.count >= XF_MOST_NODES) xf_out_of_memory(arena);
+  uint32_t node = (uint32_t)links->nodes.count;
+  *XF_PUSH(arena, links->nodes) =
+      (xf_link_node){parent, role == XF_AS_EAGER && !is_function, role == XF_AS_EAGER && is_function};
   uint64_t step_id = xf_stat_uint(stats, XF_STAT_STEP_ID, 0);
   if (level)
     *XF_PUSH(arena, links->roots) =
@@ -118,17 +93,9 @@ static uint32_t node_for(xf_arena *arena, xf_links *links, const xf_open_event *
 void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_event_role role,
                   const xf_stats *stats) {
   xf_span span = xf_span_of(event);
-  if (role == XF_AS_TASK_START && xf_has_stat(stats, XF_STAT_CONSUMER_ID)) {
-    start_task(arena, links, span, stats);
-    return;
-  }
-  if (role == XF_AS_TASK_STOP && links->open_tasks.count > 0) {
-    links->open.count = links->open_tasks.items[--links->open_tasks.count];
-    return;
-  }
   bool nests = !xf_stat_uint(stats, XF_STAT_IS_ASYNC, 0);
-  uint32_t node = node_for(arena, links, nests ? close_until_around(links, span) : NULL, span, role, stats);
-  if (nests) *XF_PUSH(arena, links->open) = (xf_open_event){span, node, XF_NONE};
+  uint32_t node = node_for(arena, links, nests ? node_around(links, span) : XF_NO_NODE, span, role, stats);
+  if (nests) *XF_PUSH(arena, links->open) = (xf_open_event){span, node};
   if (role == XF_AS_DATASET_FUNCTION && xf_has_stat(stats, XF_STAT_STEP_ID)) {
     *XF_PUSH(arena, links->dataset_step_ids) = xf_stat_uint(stats, XF_STAT_STEP_ID, 0);
   }
@@ -142,9 +109,4 @@ void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_ev
   } else if (xf_has_stat(stats, XF_STAT_CORRELATION_ID)) {
     *XF_PUSH(arena, links->launches) = (xf_link){xf_stat_uint(stats, XF_STAT_CORRELATION_ID, 0), node};
   }
-}
-
-/* Without its end, nobody knows which events a task holds. */
-void xf_links_finish(xf_links *links) {
-  XF_EACH (place, links->open_tasks) links->consumers.items[links->open.items[*place].task].node = XF_NO_NODE;
 }

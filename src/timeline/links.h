@@ -18,8 +18,6 @@ typedef enum {
   XF_AS_GET_NEXT,
   XF_AS_DATASET_FUNCTION,
   XF_AS_EAGER,
-  XF_AS_TASK_START,
-  XF_AS_TASK_STOP,
   XF_AS_FUNCTIONAL_LOOP,
 } xf_event_role;
 
@@ -33,7 +31,6 @@ xf_event_role xf_event_role_named(const char *name);
 typedef struct {
   uint32_t parent;
   bool runs_eager_op, runs_function;
-  bool is_borrowed; /* an executor right inside a pool's task, which may have been started for another step */
 } xf_link_node;
 
 typedef struct __attribute__((packed, aligned(4))) {
@@ -61,7 +58,6 @@ typedef struct {
 typedef struct {
   xf_span span;
   uint32_t node;
-  size_t task; /* for a pool's task, its place among the consumers; or XF_NONE */
 } xf_open_event;
 
 /* Start with all zero. Nodes are numbered within the thread. */
@@ -75,7 +71,6 @@ typedef struct {
   XF_VEC(xf_executor) executors;
   XF_VEC(uint64_t) dataset_step_ids;
   XF_VEC(xf_open_event) open;
-  xf_indices open_tasks; /* places in `open` */
 } xf_links;
 
 static inline uint64_t xf_link_key(uint64_t id, uint64_t kind) {
@@ -87,6 +82,5 @@ xf_stat_set xf_link_stats(void);
 /* Takes every event of the thread, in the order of the file. */
 void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_event_role role,
                   const xf_stats *stats);
-void xf_links_finish(xf_links *links);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct {
 } type_class;
 
 typedef struct {
+  uint64_t place; /* of the line in the file */
   xf_host_ops ops;
   xf_indices op_types; /* beside ops.ops: the event type that names it, or 0 */
 } thread_ops;
@@ -133,7 +134,6 @@ static bool walk_thread(thread_walk *walk, const host_walk *host, const xf_line 
     count_ops(walk, &event, class.is_op, &stats);
     count_function(walk, &event, &stats);
   }
-  if (links) xf_links_finish(links);
   return !cursor.failed;
 }
 
@@ -143,7 +143,7 @@ static bool read_thread(xf_arena *arena, void *data, size_t index) {
   if (xf_line_is_derived(line)) return true;
   xf_arena *scratch = xf_arena_child(arena);
   /* On this thread's own stack while they change, so that threads share no cache line. */
-  thread_ops found = {0};
+  thread_ops found = {line->extent.offset};
   xf_links links = {0};
   thread_walk walk = {arena, scratch, &found};
   bool ok = walk_thread(&walk, host, line, host->links ? &links : NULL);
@@ -172,7 +172,13 @@ static bool classify_types(host_walk *host) {
   return has_ops;
 }
 
+static int by_place(const void *a, const void *b) {
+  return XF_COMPARE(((const thread_ops *)a)->place, ((const thread_ops *)b)->place);
+}
+
+/* In the order of the file, which decides the category of an op that has several. */
 static void merge_threads(xf_arena *arena, const host_walk *host, const bool *eager_types, xf_host_ops *ops) {
+  xf_sort(arena, host->threads, host->plane->lines.count, sizeof *host->threads, by_place);
   for (size_t i = 0; i < host->plane->lines.count; i++) {
     thread_ops *thread = &host->threads[i];
     for (size_t row = 0; eager_types && row < thread->op_types.count; row++) {

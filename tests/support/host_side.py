@@ -1,0 +1,74 @@
+"""The host's part of an OpStats, as plain values that can be compared with XProf's."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from .xprof import convert
+
+CACHE = "ALL_HOSTS.op_stats_v2.pb"
+
+
+def read_op_stats(run: Path) -> Any:
+    from xprof.protobuf import op_stats_pb2
+
+    return op_stats_pb2.OpStats.FromString((run / CACHE).read_bytes())
+
+
+def xprof_op_stats(run: Path) -> Any:
+    """What XProf's Overview makes of a copy of the run's profiles."""
+    with tempfile.TemporaryDirectory() as copy:
+        convert([Path(shutil.copy(path, copy)) for path in sorted(run.glob("*.xplane.pb"))], "overview_page")
+        return read_op_stats(Path(copy))
+
+
+def steps(stats: Any) -> list[dict[str, Any]]:
+    """A row for each step and host. `parts` has XProf's numbers for the kinds of time."""
+    from xprof.protobuf import steps_db_pb2
+
+    rows = []
+    for step in stats.step_db.step_sequence:
+        for core, info in sorted(step.step_info_per_core.items()):
+            parts = steps_db_pb2.GenericStepBreakdown.FromString(info.step_breakdown.value).type_ps
+            rows.append(
+                {
+                    "number": step.step_num,
+                    "core": core,
+                    "label": (info.step_num, info.step_name, info.step_breakdown.type_url),
+                    "start_ps": info.begin_ps,
+                    "duration_ps": info.duration_ps,
+                    "parts": {kind: time for kind, time in parts.items() if time},
+                }
+            )
+    return rows
+
+
+def host_side(stats: Any) -> dict[str, Any]:
+    host, precision = stats.host_op_metrics_db, stats.device_op_metrics_db.precision_stats
+    return {
+        "ops": {
+            (op.hlo_module_id, op.name): (
+                op.category,
+                op.occurrences,
+                op.time_ps,
+                op.self_time_ps,
+                op.is_eager,
+            )
+            for op in host.metrics_db
+        },
+        "time": (host.total_time_ps, host.total_op_time_ps),
+        "functions": {
+            name: (
+                {mode: (calls.count, calls.self_time_ps) for mode, calls in function.metrics.items()},
+                function.total_tracing_count,
+                function.compiler,
+                round(function.expensive_call_percent, 6),
+            )
+            for name, function in stats.tf_function_db.tf_functions.items()
+        },
+        "steps": steps(stats),
+        "disjoint": stats.step_db.empty_intersect,
+        "precision": (precision.compute_16bit_ps, precision.compute_32bit_ps),
+        "cores": {core: details.hostname for core, details in stats.core_id_to_details.items()},
+    }
