@@ -1,0 +1,243 @@
+#include "opstats/device_ops.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "opstats/message.h"
+
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, MEMORY_HBM = 1 };
+
+/* Amounts are for all occurrences. */
+typedef struct xf_op_totals {
+  const xf_op_entry *entry;
+  uint64_t time_ps, occurrences;
+  double flops, scaled_flops, read, written;
+  uint32_t gpus;
+  size_t last_gpu;
+  bool is_eager;
+} op_totals;
+
+/* An op of the model, on this host. */
+typedef struct {
+  double time_ps, product_time_ps;
+  bool is_counted;
+} op_times;
+
+typedef struct {
+  xf_arena *arena, *scratch;
+  const xf_analysis *analysis;
+  size_t host;
+  double peak_flops;
+  xf_device_ops result;
+  xf_int_map rows, op_index;
+  XF_VEC(op_times) ops;
+} builder;
+
+static op_totals *totals_of(xf_arena *arena, xf_device_ops *table, xf_int_map *rows,
+                            const xf_op_entry *entry) {
+  size_t *slot = xf_int_map_slot(arena, rows, entry->row);
+  if (*slot == XF_NONE) {
+    *slot = table->ops.count;
+    *XF_PUSH(arena, table->ops) = (op_totals){.entry = entry, .last_gpu = XF_NONE};
+  }
+  return &table->ops.items[*slot];
+}
+
+static op_times *times_of(builder *self, size_t op) {
+  size_t *slot = xf_int_map_slot(self->scratch, &self->op_index, op);
+  if (*slot == XF_NONE) {
+    *slot = self->ops.count;
+    (void)XF_PUSH(self->scratch, self->ops);
+  }
+  return &self->ops.items[*slot];
+}
+
+static bool does_product(const builder *self, const xf_work *work) {
+  return work->kernel != XF_NONE && self->analysis->run.kernels.items[work->kernel].role == XF_PART_PRODUCT;
+}
+
+static void time_ops(builder *self, const xf_gpu_analysis *gpu) {
+  XF_EACH (work, gpu->work) {
+    if (work->op == XF_NONE) continue;
+    op_times *times = times_of(self, work->op);
+    times->time_ps += (double)work->totals.time_ps;
+    if (does_product(self, work)) times->product_time_ps += (double)work->totals.time_ps;
+  }
+}
+
+static int by_host(const void *host, const void *share) {
+  return XF_COMPARE(*(const size_t *)host, ((const xf_host_share *)share)->host);
+}
+
+/* 0 if that is not known. */
+static int64_t executions_on(const xf_op *op, size_t host) {
+  const xf_host_share *share =
+      op->by_host.count ? bsearch(&host, op->by_host.items, op->by_host.count, sizeof *share, by_host) : NULL;
+  return share ? XF_MAX(share->count, 0) : 0;
+}
+
+static void add_products(const builder *self, op_totals *totals, const xf_op *op, double executions) {
+  double flops = (double)op->matrix_flops * executions;
+  bool can_scale = self->peak_flops > 0 && op->peak_flops > 0;
+  totals->flops += flops;
+  totals->scaled_flops +=
+      can_scale ? flops * (double)XF_MAX(op->passes, 1) * self->peak_flops / op->peak_flops : flops;
+}
+
+/* `op` may be NULL. An op with products is counted by those alone, as in our own reports. */
+static void add_executions(const builder *self, op_totals *totals, const xf_op_entry *entry, const xf_op *op,
+                           int64_t executions) {
+  const xf_hlo_cost *cost = &entry->cost;
+  totals->occurrences += (uint64_t)executions;
+  if (op && op->matrix_flops > 0) {
+    add_products(self, totals, op, (double)executions);
+  } else if (cost->flops > 0 && !(op && op->is_matrix == XF_YES)) {
+    totals->flops += (double)cost->flops * (double)executions;
+    totals->scaled_flops += (double)cost->flops * (double)executions;
+  }
+  if (cost->read < 0 || cost->written < 0) return;
+  totals->read += (double)cost->read * (double)executions;
+  totals->written += (double)cost->written * (double)executions;
+}
+
+/* An op of XLA counts once for each execution, however many kernels that takes. */
+static void add_xla_work(builder *self, op_totals *totals, const xf_op_entry *entry, const xf_work *work) {
+  const xf_op *op = work->op == XF_NONE ? NULL : &self->analysis->run.ops.items[work->op];
+  int64_t executions = op ? executions_on(op, self->host) : 0;
+  if (!executions) {
+    add_executions(self, totals, entry, NULL, work->totals.count);
+    return;
+  }
+  op_times *times = times_of(self, work->op);
+  if (!times->is_counted) add_executions(self, totals, entry, op, executions);
+  times->is_counted = true;
+}
+
+/* An op's FLOPs are split by time among the kernels that do its product, and XProf adds them up again. */
+static void add_framework_work(builder *self, op_totals *totals, const xf_work *work) {
+  totals->occurrences += (uint64_t)work->totals.count;
+  if (work->op == XF_NONE || work->totals.time_ps <= 0) return;
+  const xf_op *op = &self->analysis->run.ops.items[work->op];
+  const op_times *times = times_of(self, work->op);
+  if (times->product_time_ps > 0 && !does_product(self, work)) return;
+  double share =
+      (double)work->totals.time_ps / (times->product_time_ps > 0 ? times->product_time_ps : times->time_ps);
+  double executions = share * (double)executions_on(op, self->host);
+  if (op->matrix_flops > 0) add_products(self, totals, op, executions);
+  if (op->bytes > 0) totals->read += (double)op->bytes * executions;
+}
+
+static void add_gpu(builder *self, const xf_op_catalog *catalog, size_t index, const xf_host_side *side) {
+  const xf_gpu_analysis *gpu = &self->analysis->hosts.items[self->host].gpus.items[index];
+  const size_t *entries = catalog->entry_of[self->host][index];
+  uint64_t op_ps = 0;
+  for (size_t i = 0; i < gpu->work.count; i++) {
+    if (entries[i] == XF_NONE) continue;
+    const xf_work *work = &gpu->work.items[i];
+    const xf_op_entry *entry = &catalog->entries.items[entries[i]];
+    op_totals *totals = totals_of(self->arena, &self->result, &self->rows, entry);
+    totals->gpus += totals->last_gpu != index;
+    totals->last_gpu = index;
+    totals->is_eager |= xf_host_side_is_eager(side, index, work->site);
+    totals->time_ps += (uint64_t)XF_MAX(work->totals.time_ps, 0);
+    op_ps += (uint64_t)XF_MAX(work->totals.time_ps, 0);
+    if (entry->is_kernel_of_op)
+      add_framework_work(self, totals, work);
+    else
+      add_xla_work(self, totals, entry, work);
+  }
+  int64_t first = gpu->timeline.first_offset_ps, last = gpu->timeline.last_offset_ps;
+  uint64_t span_ps = last > first ? (uint64_t)last - (uint64_t)first : 0;
+  self->result.op_ps += op_ps;
+  self->result.total_ps += XF_MAX(span_ps, op_ps);
+}
+
+xf_device_ops xf_device_ops_of(xf_arena *arena, const xf_analysis *analysis, const xf_op_catalog *catalog,
+                               size_t host, const xf_host_side *side, double peak_flops) {
+  builder self = {arena, xf_arena_child(arena), analysis, host, peak_flops};
+  XF_EACH (gpu, analysis->hosts.items[host].gpus) time_ops(&self, gpu);
+  for (size_t i = 0; i < analysis->hosts.items[host].gpus.count; i++) add_gpu(&self, catalog, i, side);
+  xf_arena_free(self.scratch);
+  return self.result;
+}
+
+static void merge(op_totals *into, const op_totals *more) {
+  into->time_ps += more->time_ps;
+  into->occurrences += more->occurrences;
+  into->flops += more->flops;
+  into->scaled_flops += more->scaled_flops;
+  into->read += more->read;
+  into->written += more->written;
+  into->gpus += more->gpus;
+  into->is_eager |= more->is_eager;
+}
+
+static uint64_t saturated(double amount) { return amount < 0x1p64 ? (uint64_t)round(amount) : UINT64_MAX; }
+
+static void add_access(xf_arena *arena, Xf__Pb__OpMetrics *metrics, int32_t type, double bytes) {
+  if (bytes <= 0) return;
+  Xf__Pb__MemoryAccessed *access = XF_MESSAGE(arena, MemoryAccessed, memory_accessed);
+  XF_SET(access, operation_type, type);
+  XF_SET(access, memory_space, MEMORY_HBM);
+  XF_SET(access, bytes_accessed, saturated(bytes));
+  metrics->memory_accessed_breakdown[metrics->n_memory_accessed_breakdown++] = access;
+}
+
+static Xf__Pb__OpMetrics *timed_metrics(xf_arena *arena, const char *name, const char *category,
+                                        uint64_t time_ps) {
+  Xf__Pb__OpMetrics *metrics = XF_MESSAGE(arena, OpMetrics, op_metrics);
+  metrics->name = (char *)name;
+  metrics->category = (char *)category;
+  XF_SET(metrics, time_ps, time_ps);
+  XF_SET(metrics, self_time_ps, time_ps);
+  return metrics;
+}
+
+static Xf__Pb__OpMetrics *metrics_of(xf_arena *arena, const op_totals *totals) {
+  const xf_op_entry *entry = totals->entry;
+  Xf__Pb__OpMetrics *metrics = timed_metrics(arena, entry->name, entry->category, totals->time_ps);
+  metrics->provenance = (char *)entry->provenance;
+  XF_SET(metrics, hlo_module_id, entry->program_id);
+  XF_SET(metrics, occurrences, (uint32_t)XF_MIN(totals->occurrences, UINT32_MAX));
+  XF_SET(metrics, num_cores, totals->gpus);
+  XF_SET(metrics, is_eager, totals->is_eager);
+  XF_SET(metrics, flops, saturated(totals->scaled_flops));
+  XF_SET(metrics, flops_v2, totals->scaled_flops);
+  XF_SET(metrics, model_flops, saturated(totals->flops));
+  XF_SET(metrics, model_flops_v2, totals->flops);
+  XF_SET(metrics, bytes_accessed, saturated(totals->read + totals->written));
+  if (!entry->instruction) return metrics;
+
+  metrics->long_name = (char *)entry->text;
+  metrics->deduplicated_name = (char *)entry->instruction->metadata->deduplicated_name;
+  metrics->source_info = entry->source;
+  metrics->memory_accessed_breakdown = XF_NEW_ARRAY(arena, Xf__Pb__MemoryAccessed *, 2);
+  add_access(arena, metrics, ACCESS_READ, totals->read);
+  add_access(arena, metrics, ACCESS_WRITE, totals->written);
+  return metrics;
+}
+
+static int by_program_and_name(const void *left, const void *right) {
+  const xf_op_entry *a = ((const op_totals *)left)->entry, *b = ((const op_totals *)right)->entry;
+  return a->program_id != b->program_id ? XF_COMPARE(a->program_id, b->program_id)
+                                        : xf_order(a->name, b->name);
+}
+
+Xf__Pb__OpMetricsDb *xf_device_op_table(xf_arena *arena, const xf_device_ops *hosts, size_t count) {
+  xf_device_ops sum = {0};
+  xf_int_map rows = {0};
+  for (const xf_device_ops *host = hosts; host < hosts + count; host++) {
+    XF_EACH (totals, host->ops) merge(totals_of(arena, &sum, &rows, totals->entry), totals);
+    sum.total_ps += host->total_ps;
+    sum.op_ps += host->op_ps;
+  }
+  XF_SORT(arena, sum.ops, by_program_and_name);
+
+  Xf__Pb__OpMetricsDb *table = XF_MESSAGE(arena, OpMetricsDb, op_metrics_db);
+  XF_SET(table, total_time_ps, sum.total_ps);
+  XF_SET(table, total_op_time_ps, sum.op_ps);
+  table->metrics_db = XF_NEW_ARRAY(arena, Xf__Pb__OpMetrics *, sum.ops.count + 1);
+  XF_EACH (totals, sum.ops) table->metrics_db[table->n_metrics_db++] = metrics_of(arena, totals);
+  table->metrics_db[table->n_metrics_db++] = timed_metrics(arena, "IDLE", "IDLE", sum.total_ps - sum.op_ps);
+  return table;
+}

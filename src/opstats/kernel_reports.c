@@ -1,0 +1,169 @@
+#include "opstats/kernel_reports.h"
+
+#include "base/checked.h"
+#include "hlo/module.h"
+#include "opstats/message.h"
+#include "timeline/tf_op.h"
+
+typedef struct {
+  const char *name, *op_name; /* one address for each text */
+  bool uses_tensor_core, is_eligible;
+} label;
+
+struct xf_kernel_labels {
+  label *of_kernel;
+};
+
+static void put_mark(xf_buffer *out, const xf_kernel *kernel) {
+  if (kernel->role == XF_PART_OTHER && kernel->uses_tensor_core != XF_YES) return;
+  xf_putf(out, " [Tensor Cores: %s", xf_answer_name(kernel->uses_tensor_core));
+  if (kernel->uses_tensor_core != XF_UNKNOWN) {
+    xf_putf(out, ", %s", xf_confidence_name(kernel->confidence));
+    if (kernel->math_type != XF_MATH_UNKNOWN) xf_putf(out, "; %s", xf_math_name(kernel->math_type));
+  }
+  xf_put_char(out, ']');
+}
+
+/* Framework Op Stats and the Overview join a kernel to its op by this. */
+static xf_str op_name_of(const xf_analysis *analysis, size_t index) {
+  const xf_kernel *kernel = &analysis->run.kernels.items[index];
+  const xf_instruction *instruction =
+      kernel->op == XF_NONE ? NULL : analysis->op_facts[kernel->op].instruction;
+  if (instruction) return xf_str_of(instruction->metadata->op_name);
+  const xf_site *site = analysis->kernel_facts[index].site;
+  return *site->hlo_op || site->in_graph ? xf_str_of(kernel->op_name)
+                                         : xf_tf_op_parse(xf_str_of(site->tf_op)).name;
+}
+
+const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis, bool marks) {
+  size_t count = analysis->run.kernels.count;
+  xf_kernel_labels *labels = XF_NEW(arena, xf_kernel_labels);
+  labels->of_kernel = XF_NEW_ARRAY(arena, label, count);
+  xf_map texts = {0};
+  xf_int_map eligible_names = {0};
+  xf_buffer name = {arena};
+  for (size_t i = 0; i < count; i++) {
+    const xf_kernel *kernel = &analysis->run.kernels.items[i];
+    label *own = &labels->of_kernel[i];
+    name.size = 0;
+    xf_put(&name, kernel->name);
+    if (marks) put_mark(&name, kernel);
+    own->name = xf_intern(arena, &texts, xf_buffer_view(&name));
+    own->op_name = xf_intern(arena, &texts, op_name_of(analysis, i));
+    own->uses_tensor_core = kernel->uses_tensor_core == XF_YES;
+    if (own->uses_tensor_core || kernel->eligible == XF_YES)
+      *xf_int_map_slot(arena, &eligible_names, (uintptr_t)own->op_name) = i;
+  }
+  /* XProf takes an op's eligibility from its first row, and older builds abort if the rows disagree. */
+  for (label *own = labels->of_kernel; own < labels->of_kernel + count; own++)
+    own->is_eligible = xf_int_map_get(&eligible_names, (uintptr_t)own->op_name) != XF_NONE;
+  return labels;
+}
+
+/* What makes two kernels one row. It has no padding. */
+typedef struct {
+  const char *name, *op_name;
+  uint32_t grid[3], block[3];
+  uint32_t registers, static_shared, dynamic_shared;
+  uint32_t uses_tensor_core;
+} row_key;
+
+static row_key key_of(const label *own, const xf_launch *launch) {
+  row_key key = {own->name,
+                 own->op_name,
+                 .registers = launch->registers,
+                 .static_shared = launch->static_shared,
+                 .dynamic_shared = launch->dynamic_shared,
+                 .uses_tensor_core = own->uses_tensor_core};
+  memcpy(key.grid, launch->grid, sizeof key.grid);
+  memcpy(key.block, launch->block, sizeof key.block);
+  return key;
+}
+
+static Xf__Pb__KernelReport *new_report(xf_arena *arena, const label *own, const xf_launch *launch) {
+  Xf__Pb__KernelReport *report = XF_MESSAGE(arena, KernelReport, kernel_report);
+  report->name = (char *)own->name;
+  report->op_name = (char *)own->op_name;
+  XF_SET(report, is_kernel_using_tensor_core, own->uses_tensor_core);
+  XF_SET(report, is_op_tensor_core_eligible, own->is_eligible);
+  XF_SET(report, registers_per_thread, launch->registers);
+  XF_SET(report, static_shmem_bytes, launch->static_shared);
+  XF_SET(report, dynamic_shmem_bytes, launch->dynamic_shared);
+  XF_SET(report, occupancy_pct, (float)launch->occupancy_percent);
+  report->n_grid_dim = report->n_block_dim = XF_COUNT(launch->grid);
+  report->grid_dim = (uint32_t *)launch->grid;
+  report->block_dim = (uint32_t *)launch->block;
+  return report;
+}
+
+static void add_launches(Xf__Pb__KernelReport *report, const xf_totals *totals) {
+  uint64_t shortest = (uint64_t)totals->shortest_ps / 1000, longest = (uint64_t)totals->longest_ps / 1000;
+  XF_SET(report, min_duration_ns, report->occurrences ? XF_MIN(report->min_duration_ns, shortest) : shortest);
+  XF_SET(report, max_duration_ns, XF_MAX(report->max_duration_ns, longest));
+  XF_SET(report, total_duration_ns, report->total_duration_ns + (uint64_t)totals->whole_ns);
+  XF_SET(report, occurrences, (uint32_t)XF_MIN(report->occurrences + (uint64_t)totals->count, UINT32_MAX));
+}
+
+xf_kernel_reports xf_kernel_reports_of(xf_arena *arena, const xf_kernel_labels *labels,
+                                       const xf_host_analysis *host) {
+  xf_kernel_reports reports = {0};
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_map index = {0};
+  XF_EACH (gpu, host->gpus) {
+    XF_EACH (work, gpu->work) {
+      if (work->kernel == XF_NONE || work->totals.time_ps <= 0) continue;
+      const label *own = &labels->of_kernel[work->kernel];
+      row_key key = key_of(own, &work->site->launch);
+      size_t *slot = xf_map_slot(scratch, &index, XF_KEY(key));
+      if (*slot == XF_NONE) {
+        *slot = reports.count;
+        *XF_PUSH(arena, reports) = new_report(arena, own, &work->site->launch);
+      }
+      add_launches(reports.items[*slot], &work->totals);
+    }
+  }
+  xf_arena_free(scratch);
+  return reports;
+}
+
+static int longest_first(const void *left, const void *right) {
+  const Xf__Pb__KernelReport *a = *(Xf__Pb__KernelReport *const *)left,
+                             *b = *(Xf__Pb__KernelReport *const *)right;
+  int order = XF_COMPARE(b->total_duration_ns, a->total_duration_ns);
+  if (!order) order = xf_order(a->name, b->name);
+  if (!order) order = xf_order(a->op_name, b->op_name);
+  for (size_t i = 0; !order && i < a->n_grid_dim; i++) order = XF_COMPARE(a->grid_dim[i], b->grid_dim[i]);
+  for (size_t i = 0; !order && i < a->n_block_dim; i++) order = XF_COMPARE(a->block_dim[i], b->block_dim[i]);
+  return order;
+}
+
+Xf__Pb__KernelStatsDb *xf_kernel_table(xf_arena *arena, const xf_kernel_reports *hosts, size_t count) {
+  xf_kernel_reports all = {0};
+  for (size_t i = 0; i < count; i++)
+    XF_EACH (report, hosts[i]) *XF_PUSH(arena, all) = *report;
+  XF_SORT(arena, all, longest_first);
+  Xf__Pb__KernelStatsDb *table = XF_MESSAGE(arena, KernelStatsDb, kernel_stats_db);
+  table->n_reports = all.count;
+  table->reports = all.items;
+  return table;
+}
+
+static const char *unknown_share(xf_arena *arena, const xf_summary *summary) {
+  if (summary->unknown_time_ns <= 0 || summary->kernel_time_ns <= 0) return "0%";
+  double percent = 100.0 * (double)summary->unknown_time_ns / (double)summary->kernel_time_ns;
+  return percent < 0.1 ? "under 0.1%" : xf_format(arena, "%.1f%%", percent);
+}
+
+const char *xf_overview_line(xf_arena *arena, const xf_analysis *analysis, bool marks) {
+  const char *legend = marks ? "In Kernel Stats, a mark such as [Tensor Cores: yes, proven; bf16] gives a "
+                               "kernel's verdict, how sure "
+                               "it is, and its arithmetic. \"measured\" and \"proven\" are certain; "
+                               "\"likely\" is an inference from the "
+                               "program or the kernel's name."
+                             : "Some verdicts are inferences: xplane-fix report tells how sure each one is.";
+  return xf_format(
+      arena,
+      "Tensor Core use was corrected by xplane-fix. %s For %s of the run's kernel time it is unknown, "
+      "which XProf's columns show as false.",
+      legend, unknown_share(arena, &analysis->run.summary));
+}

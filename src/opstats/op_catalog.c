@@ -1,0 +1,126 @@
+#include "opstats/op_catalog.h"
+
+#include "base/parallel.h"
+#include "hlo/text.h"
+#include "opstats/message.h"
+#include "timeline/tf_op.h"
+
+/* The category of an op of which only the name is known. */
+static const char UNKNOWN[] = "unknown";
+
+enum { ENTRIES_PER_JOB = 512 };
+
+typedef struct {
+  xf_arena *arena, *scratch;
+  const xf_analysis *analysis;
+  xf_op_catalog *catalog;
+  xf_int_map by_instruction;
+  xf_map by_name, rows;
+  xf_buffer key;
+} builder;
+
+static xf_str row_key(builder *self, uint64_t program_id, const char *name) {
+  self->key.size = 0;
+  xf_put_bytes(&self->key, &program_id, sizeof program_id);
+  xf_put(&self->key, name);
+  return xf_buffer_view(&self->key);
+}
+
+static size_t add_entry(builder *self, xf_op_entry entry) {
+  size_t *row = xf_map_slot(self->scratch, &self->rows, row_key(self, entry.program_id, entry.name));
+  if (*row == XF_NONE) *row = self->catalog->row_count++;
+  entry.row = *row;
+  *XF_PUSH(self->arena, self->catalog->entries) = entry;
+  return self->catalog->entries.count - 1;
+}
+
+static const char *provenance_of(xf_arena *arena, const char *op_name, const char *op_type) {
+  if (xf_is_empty(op_name) && !*op_type) return "";
+  bool is_own_type = !*op_type && (xf_equal(op_name, "XLA_Args") || xf_equal(op_name, "XLA_Retvals"));
+  return xf_format(arena, "%s:%s", op_name, is_own_type ? op_name : op_type);
+}
+
+static size_t instruction_entry(builder *self, const xf_instruction *instruction, uint64_t program_id) {
+  size_t *slot = xf_int_map_slot(self->scratch, &self->by_instruction, (uintptr_t)instruction);
+  if (*slot == XF_NONE || self->catalog->entries.items[*slot].program_id != program_id)
+    *slot = add_entry(self, (xf_op_entry){program_id, instruction->name, .instruction = instruction});
+  return *slot;
+}
+
+/* XProf counts the time of an XLA op as idle if its HLO is missing. We list it by its annotation. */
+static size_t annotated_entry(builder *self, const xf_work *work) {
+  const xf_site *site = work->site;
+  size_t *slot = xf_map_slot(self->scratch, &self->by_name, row_key(self, site->program_id, site->hlo_op));
+  if (*slot != XF_NONE) return *slot;
+  const char *op_name = work->op == XF_NONE ? "" : self->analysis->run.ops.items[work->op].op_name;
+  xf_op_entry entry = {site->program_id, site->hlo_op, UNKNOWN, provenance_of(self->arena, op_name, "")};
+  return *slot = add_entry(self, entry);
+}
+
+static size_t framework_entry(builder *self, const xf_site *site) {
+  xf_tf_op op = xf_tf_op_parse(xf_str_of(site->tf_op));
+  const char *name = xf_format(self->scratch, "%s/%s", xf_str_copy(self->scratch, op.name), site->name);
+  size_t *slot = xf_map_slot(self->scratch, &self->by_name, row_key(self, 0, name));
+  if (*slot != XF_NONE) return *slot;
+  const char *category = op.type.size ? xf_str_copy(self->arena, op.type) : UNKNOWN;
+  xf_op_entry entry = {0, xf_strdup(self->arena, name), category, site->tf_op, .is_kernel_of_op = true};
+  return *slot = add_entry(self, entry);
+}
+
+static size_t entry_of(builder *self, const xf_work *work) {
+  const xf_site *site = work->site;
+  const xf_instruction *instruction = work->instruction;
+  /* What could not be placed within a graph still belongs to the graph's `call`, where the HLO has one. */
+  if (!instruction && work->module) instruction = xf_hlo_find(work->module, site->hlo_op);
+  if (instruction) return instruction_entry(self, instruction, site->program_id);
+  if (*site->hlo_op) return annotated_entry(self, work);
+  return *site->tf_op ? framework_entry(self, site) : XF_NONE;
+}
+
+static Xf__Pb__SourceInfo *source_of(xf_arena *arena, xf_arena *scratch, const xf_instruction *instruction) {
+  const xf_hlo_metadata *metadata = instruction->metadata;
+  Xf__Pb__SourceInfo *source = XF_MESSAGE(arena, SourceInfo, source_info);
+  source->file_name = (char *)metadata->innermost_file;
+  XF_SET(source, line_number, *source->file_name ? metadata->innermost_line : -1);
+  source->stack_frame = xf_strdup(arena, xf_hlo_stack(scratch, instruction));
+  return source;
+}
+
+static bool describe_instructions(xf_arena *arena, void *data, size_t job) {
+  xf_op_catalog *catalog = data;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_buffer text = {scratch};
+  for (size_t i = job * ENTRIES_PER_JOB; i < catalog->entries.count && i < (job + 1) * ENTRIES_PER_JOB; i++) {
+    xf_op_entry *entry = &catalog->entries.items[i];
+    const xf_instruction *instruction = entry->instruction;
+    if (!instruction) continue;
+    text.size = 0;
+    xf_put_hlo(&text, instruction);
+    entry->text = xf_str_copy(arena, xf_buffer_view(&text));
+    entry->category = xf_hlo_category(instruction);
+    entry->provenance = provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
+    entry->source = source_of(arena, scratch, instruction);
+    entry->cost = xf_hlo_cost_of(scratch, instruction);
+  }
+  xf_arena_free(scratch);
+  xf_progress(arena, 0);
+  return true;
+}
+
+bool xf_op_catalog_build(xf_arena *arena, const xf_analysis *analysis, xf_op_catalog *catalog) {
+  xf_arena *scratch = xf_arena_child(arena);
+  builder self = {arena, scratch, analysis, catalog, .key = {scratch}};
+  *catalog = (xf_op_catalog){.entry_of = XF_NEW_ARRAY(arena, size_t **, analysis->hosts.count)};
+  for (size_t h = 0; h < analysis->hosts.count; h++) {
+    const xf_host_analysis *host = &analysis->hosts.items[h];
+    catalog->entry_of[h] = XF_NEW_ARRAY(arena, size_t *, host->gpus.count);
+    for (size_t g = 0; g < host->gpus.count; g++) {
+      const xf_gpu_analysis *gpu = &host->gpus.items[g];
+      size_t *entries = catalog->entry_of[h][g] = XF_NEW_ARRAY(arena, size_t, gpu->work.count);
+      for (size_t w = 0; w < gpu->work.count; w++) entries[w] = entry_of(&self, &gpu->work.items[w]);
+    }
+  }
+  xf_arena_free(scratch);
+  return xf_parallel(arena, (catalog->entries.count + ENTRIES_PER_JOB - 1) / ENTRIES_PER_JOB,
+                     describe_instructions, catalog);
+}

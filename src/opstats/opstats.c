@@ -1,0 +1,88 @@
+/* Each host's tables are made once. Its own OpStats and that of all hosts are then both put together from
+ * them. */
+#include "opstats/opstats.h"
+
+#include "base/parallel.h"
+#include "opstats/device_ops.h"
+#include "opstats/environment.h"
+#include "opstats/kernel_reports.h"
+#include "opstats/message.h"
+
+typedef struct {
+  const xf_analysis *analysis;
+  const xf_gpu *main_gpu;
+  const char *overview_line;
+  const xf_kernel_labels *labels;
+  xf_op_catalog catalog;
+  /* Beside analysis->hosts. */
+  const xf_host_side **sides;
+  xf_device_ops *device_ops;
+  xf_kernel_reports *kernel_reports;
+  bool *trains;
+  /* The hosts' bytes, and last those of all hosts. */
+  xf_str *packed;
+} builder;
+
+static bool read_host(xf_arena *arena, void *data, size_t index) {
+  builder *self = data;
+  const xf_host_analysis *host = &self->analysis->hosts.items[index];
+  const xf_host_side *side = self->sides[index] = xf_host_side_read(arena, host);
+  if (!side) return false;
+  self->device_ops[index] =
+      xf_device_ops_of(arena, self->analysis, &self->catalog, index, side, xf_one_peak(self->main_gpu));
+  self->kernel_reports[index] = xf_kernel_reports_of(arena, self->labels, host);
+  self->trains[index] = xf_host_trains(arena, host);
+  return true;
+}
+
+static const Xf__Pb__OpStats *assemble(xf_arena *arena, const builder *self, size_t first, size_t count) {
+  const xf_host_analysis *hosts = self->analysis->hosts.items + first;
+  bool is_training = false;
+  for (size_t i = first; i < first + count; i++) is_training |= self->trains[i];
+  Xf__Pb__OpStats *stats = XF_MESSAGE(arena, OpStats, op_stats);
+  stats->device_op_metrics_db = xf_device_op_table(arena, self->device_ops + first, count);
+  stats->kernel_stats_db = xf_kernel_table(arena, self->kernel_reports + first, count);
+  stats->run_environment = xf_run_environment(arena, hosts, count, is_training);
+  stats->perf_env = xf_perf_environment(arena, self->main_gpu);
+  stats->diagnostics = xf_diagnostics(arena, hosts, count, self->overview_line);
+  xf_list_programs(arena, hosts, count, stats);
+  xf_host_side_fill(arena, self->sides + first, count, stats);
+  return stats;
+}
+
+static bool pack(xf_arena *arena, void *data, size_t index) {
+  builder *self = data;
+  size_t hosts = self->analysis->hosts.count;
+  xf_arena *scratch = xf_arena_child(arena);
+  const Xf__Pb__OpStats *stats =
+      index < hosts ? assemble(scratch, self, index, 1) : assemble(scratch, self, 0, hosts);
+  size_t size = xf__pb__op_stats__get_packed_size(stats);
+  if (size > INT32_MAX)
+    return xf_fail(arena, XPLANEFIX_ERROR_OUTPUT, "%s: the OpStats would pass 2 GB, which XProf cannot read",
+                   self->analysis->run.path);
+  uint8_t *bytes = xf_alloc_raw(arena, size);
+  self->packed[index] = (xf_str){(const char *)bytes, xf__pb__op_stats__pack(stats, bytes)};
+  xf_arena_free(scratch);
+  return true;
+}
+
+bool xf_op_stats_build(xf_arena *arena, const xf_analysis *analysis, bool marks, xf_op_stats *result) {
+  size_t hosts = analysis->hosts.count, files = hosts == 1 ? 1 : hosts + 1;
+  xf_arena *scratch = xf_arena_child(arena);
+  builder self = {
+      .analysis = analysis,
+      .main_gpu = xf_main_gpu(scratch, analysis),
+      .overview_line = xf_overview_line(scratch, analysis, marks),
+      .labels = xf_kernel_labels_of(scratch, analysis, marks),
+      .sides = XF_NEW_ARRAY(scratch, const xf_host_side *, hosts),
+      .device_ops = XF_NEW_ARRAY(scratch, xf_device_ops, hosts),
+      .kernel_reports = XF_NEW_ARRAY(scratch, xf_kernel_reports, hosts),
+      .trains = XF_NEW_ARRAY(scratch, bool, hosts),
+      .packed = XF_NEW_ARRAY(arena, xf_str, files),
+  };
+  bool is_done = xf_op_catalog_build(scratch, analysis, &self.catalog) &&
+                 xf_parallel(scratch, hosts, read_host, &self) && xf_parallel(arena, files, pack, &self);
+  xf_arena_free(scratch);
+  *result = (xf_op_stats){self.packed[files - 1], self.packed};
+  return is_done;
+}
