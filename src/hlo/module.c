@@ -250,11 +250,8 @@ static bool outline_module(reader *self, xf_str proto_bytes) {
   return !proto.damaged;
 }
 
-/* Instructions inside fusions are most of a module and launch nothing, so they are not listed by name. */
 static void list_names(reader *self) {
   XF_EACH (item, self->module->instructions) {
-    if (xf_hlo_is_fused(*item) && (*item)->opcode != XF_HLO_FUSION && (*item)->opcode != XF_HLO_CUSTOM_CALL)
-      continue;
     size_t *slot = xf_map_slot(self->decoder.arena, &self->module->by_name, xf_str_of((*item)->name));
     if (*slot == XF_NONE) *slot = (*item)->index;
   }

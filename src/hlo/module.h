@@ -86,7 +86,7 @@ struct xf_hlo_module {
  * `name`. */
 const xf_hlo_module *xf_hlo_module_read(xf_arena *arena, const char *name, xf_str bytes);
 
-/* NULL if there is no such instruction. Inside fusions it finds only custom calls and further fusions. */
+/* NULL if there is no such instruction. */
 const xf_instruction *xf_hlo_find(const xf_hlo_module *module, const char *name);
 
 /* NULL if there is no such operand. */
