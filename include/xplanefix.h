@@ -40,9 +40,8 @@ typedef struct xplanefix_error {
   char message[1020];
 } xplanefix_error;
 
-/* For xplanefix_options.flags. */
-#define XPLANEFIX_WHOLE_RUNS 0x1u /* a file under plugins/profile/<run>/ stands for its run; set it to fix \
-                                   */
+/* For xplanefix_options.flags. Set the first for runs that you will fix. */
+#define XPLANEFIX_WHOLE_RUNS 0x1u /* a file under plugins/profile/<run>/ stands for its run */
 #define XPLANEFIX_MERGE 0x2u      /* all that a search finds is one run; add every path first */
 #define XPLANEFIX_NO_MARKS 0x4u   /* kernel names in the OpStats get no verdict as a suffix */
 #define XPLANEFIX_FORCE 0x8u      /* fix a run that is up to date, or was fixed with more evidence */
@@ -166,7 +165,7 @@ xplanefix_status xplanefix_run_status(xplanefix_run *run, xplanefix_error *error
 xplanefix_status xplanefix_run_undo(xplanefix_run *run, xplanefix_error *error);
 xplanefix_status xplanefix_run_annotate(xplanefix_run *run, const char *output, xplanefix_error *error);
 
-/* A part of the last outcome: "path", "hosts", "outcome", "detail", "folder", "command", "address",
+/* A part of the last outcome: "path", "outcome", "detail", "folder", "command", "address",
  * "written", "removed", "kept", "events" or "summary", with steps as in xplanefix_report_get. Strings hold
  * until the next other call on the run. */
 xplanefix_status xplanefix_run_get(const xplanefix_run *run, const char *key, xplanefix_value *value,
