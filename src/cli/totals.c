@@ -1,0 +1,90 @@
+#include "cli/totals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/terminal.h"
+
+enum { MOST_COMMANDS = 5 };
+
+/* Where `text` is in the list, to which it is added if there is room; `most` if there is none. */
+static size_t place_in(cli_list *list, const char *text, size_t most) {
+  for (size_t i = 0; i < list->count; i++) {
+    if (strcmp(list->items[i], text) == 0) return i;
+  }
+  if (list->count == most) return most;
+  cli_list_add(list, cli_format("%s", text));
+  return list->count - 1;
+}
+
+static void add(cli_sum *sum, const cli_result *result) {
+  sum->runs++;
+  for (int i = 0; i < CLI_FIGURE_COUNT; i++) {
+    if (result->figures[i] > 0) sum->figures[i] += (double)result->figures[i];
+  }
+}
+
+void cli_totals_add(cli_totals *totals, const cli_result *result) {
+  size_t place = place_in(&totals->outcomes, result->outcome, CLI_MOST_OUTCOMES);
+  if (place < CLI_MOST_OUTCOMES) add(&totals->sums[place], result);
+  add(&totals->all, result);
+  if (result->command && place_in(&totals->commands, result->command, MOST_COMMANDS) == MOST_COMMANDS) {
+    totals->has_more_commands = true;
+  }
+}
+
+static void print_time(FILE *out, double ns) {
+  static const char *const units[] = {"ns", "us", "ms", "s"};
+  size_t unit = 0;
+  for (; ns >= 999.5 && unit + 1 < CLI_COUNT(units); unit++) ns /= 1000;
+  char text[48] = "-";
+  if (ns > 0) snprintf(text, sizeof text, "%.*f %s", ns < 9.995 ? 2 : ns < 99.95, ns, units[unit]);
+  fprintf(out, "  %11s", text);
+}
+
+/* Only exactly none is 0%, and only exactly all is 100%. */
+static void print_share(FILE *out, int width, double part, double whole) {
+  double percent = whole > 0 ? 100 * part / whole : 0;
+  char text[48];
+  snprintf(text, sizeof text, "%.1f%%", percent);
+  const char *shown = whole <= 0        ? "-"
+                      : part <= 0       ? "0%"
+                      : part >= whole   ? "100%"
+                      : percent < 0.05  ? "<0.1%"
+                      : percent >= 99.95 ? ">99.9%"
+                                        : text;
+  fprintf(out, "  %*s", width, shown);
+}
+
+static void print_sum(FILE *out, const char *label, const cli_sum *sum) {
+  const double *figures = sum->figures;
+  fprintf(out, "%-10s  %7zu", label, sum->runs);
+  print_time(out, figures[CLI_KERNEL_TIME]);
+  print_share(out, 12, figures[CLI_TENSOR_CORE_TIME], figures[CLI_KERNEL_TIME]);
+  print_share(out, 8, figures[CLI_XPROF_TIME], figures[CLI_KERNEL_TIME]);
+  print_share(out, 7, figures[CLI_UNKNOWN_TIME], figures[CLI_KERNEL_TIME]);
+  print_time(out, figures[CLI_SAVING]);
+  fputc('\n', out);
+}
+
+void cli_totals_print(const cli_totals *totals, FILE *out) {
+  fprintf(out, "\n%-10s  %7s  %11s  %12s  %8s  %7s  %11s\n", "summary", "runs", "kernel time", "Tensor Cores",
+          "by XProf", "unknown", "to be saved");
+  for (size_t i = 0; i < totals->outcomes.count; i++) print_sum(out, totals->outcomes.items[i], &totals->sums[i]);
+  if (totals->outcomes.count > 1) print_sum(out, "all", &totals->all);
+  if (totals->has_more_commands) {
+    fputs("\nRun xplane-fix on one run to see what changed in it, and the command that opens it in XProf.\n", out);
+  } else if (totals->commands.count) {
+    fputs("\nOpen them in XProf:\n", out);
+    for (size_t i = 0; i < totals->commands.count; i++) {
+      char *command = cli_harmless(totals->commands.items[i]);
+      fprintf(out, "  %s\n", command);
+      free(command);
+    }
+  }
+}
+
+void cli_totals_free(cli_totals *totals) {
+  cli_list_free(&totals->outcomes);
+  cli_list_free(&totals->commands);
+}
