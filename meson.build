@@ -59,6 +59,13 @@ endforeach
 subdir('src/api')
 subdir('src/cli')
 
+if get_option('python')
+  subdir('src/python')
+else
+  # Declared here, so that it is built as build/xplane-fix.
+  executable('xplane-fix', cli_main, cli_sources, dependencies: internal, link_args: pending_link_args, install: true)
+endif
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name, source : unit_tests
