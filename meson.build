@@ -58,12 +58,11 @@ endforeach
 # Makes the libraries from `sources`, and `internal`, through which tests reach what is not exported.
 subdir('src/api')
 subdir('src/cli')
+subdir('src/python')
 
-if get_option('python')
-  subdir('src/python')
-else
+if not get_option('python')
   # Declared here, so that it is built as build/xplane-fix.
-  executable('xplane-fix', cli_main, cli_sources, dependencies: internal, link_args: pending_link_args, install: true)
+  executable('xplane-fix', cli_main, link_with: command_line, dependencies: internal, link_args: pending_link_args, install: true)
 endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -47,8 +47,8 @@ static xplanefix_status read_sized(const void *given, void *ours, size_t size, c
     }
     for (size_t i = size; i < given_size; i++) {
       if (((const char *)given)[i]) {
-        return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "%s sets a field that is newer than libxplanefix %s", type,
-                         XF_VERSION);
+        return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "%s sets a field that is newer than libxplanefix %s",
+                         type, XF_VERSION);
       }
     }
     memcpy(ours, given, XF_MIN(size, given_size));
@@ -113,7 +113,8 @@ static bool run_in_child(xf_arena *parent, void *data) {
 
 xplanefix_status xf_call(xf_arena *parent, xf_job *job, void *data, xf_arena **kept, xplanefix_error *error) {
   call self = {job, data, NULL};
-  xplanefix_status status = xf_guard(parent, run_in_child, &self) ? xf_succeed(error) : xf_pass_on(parent, error);
+  xplanefix_status status =
+      xf_guard(parent, run_in_child, &self) ? xf_succeed(error) : xf_pass_on(parent, error);
   if (kept && status == XPLANEFIX_OK) {
     *kept = self.child;
   } else {
@@ -141,7 +142,8 @@ xplanefix_status xf_view_read(const xplanefix_view *given, unsigned formats, xf_
       .by = xf_grouping_named(ours.by),
   };
   if (ours.by && view->by == XF_BY_NOTHING) {
-    return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "cannot group by '%s': use scope, source or module", ours.by);
+    return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "cannot group by '%s': use scope, source or module",
+                     ours.by);
   }
   return XPLANEFIX_OK;
 }
@@ -169,8 +171,8 @@ static bool render_job(xf_arena *arena, void *data) {
   return true;
 }
 
-xplanefix_status xf_render(xf_arena *parent, const xplanefix_view *view, unsigned formats, xf_renderer *render,
-                           void *data, xplanefix_bytes *out, xplanefix_error *error) {
+xplanefix_status xf_render(xf_arena *parent, const xplanefix_view *view, unsigned formats,
+                           xf_renderer *render, void *data, xplanefix_bytes *out, xplanefix_error *error) {
   if (!out) return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "`out` is NULL");
   rendering self = {.render = render, .data = data, .out = out};
   xplanefix_status status = xf_view_read(view, formats, &self.view, error);

@@ -1,4 +1,5 @@
-/* What every public function shares: handles, structs of another version, and a guarded arena for one call. */
+/* What every public function shares: handles, structs of another version, and a guarded arena for one call.
+ */
 #ifndef XF_API_CALL_H
 #define XF_API_CALL_H
 
@@ -18,19 +19,21 @@ void xf_handle_free(void *handle);
 /* These fill in `error`, if there is one, and return its status. */
 xplanefix_status xf_succeed(xplanefix_error *error);
 xplanefix_status xf_pass_on(const xf_arena *arena, xplanefix_error *error);
-XF_PRINTF(3) xplanefix_status xf_refuse(xplanefix_error *error, xplanefix_status status, const char *format, ...);
+XF_PRINTF(3)
+xplanefix_status xf_refuse(xplanefix_error *error, xplanefix_status status, const char *format, ...);
 static inline xplanefix_status xf_no_memory(xplanefix_error *error) {
   xf_refuse(error, XPLANEFIX_ERROR_MEMORY, "out of memory");
   return XPLANEFIX_ERROR_MEMORY;
 }
 
-#define XF_REQUIRE(argument)                                                                        \
-  do {                                                                                              \
-    if (!(argument)) return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "%s: `" #argument "` is NULL", __func__); \
+#define XF_REQUIRE(argument)                                                                   \
+  do {                                                                                         \
+    if (!(argument))                                                                           \
+      return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "%s: `" #argument "` is NULL", __func__); \
   } while (0)
 
-/* Runs `job` under a guard, on a new child of `parent`. The child is freed, unless the job succeeds and `kept`
- * is there to take it. */
+/* Runs `job` under a guard, on a new child of `parent`. The child is freed, unless the job succeeds and
+ * `kept` is there to take it. */
 xplanefix_status xf_call(xf_arena *parent, xf_job *job, void *data, xf_arena **kept, xplanefix_error *error);
 
 /* A view that was checked. */
@@ -51,8 +54,8 @@ xplanefix_status xf_view_read(const xplanefix_view *given, unsigned formats, xf_
 typedef bool xf_renderer(xf_buffer *out, const xf_view *view, void *data);
 
 /* As xf_call, and hands what `render` wrote to the caller. */
-xplanefix_status xf_render(xf_arena *parent, const xplanefix_view *view, unsigned formats, xf_renderer *render,
-                           void *data, xplanefix_bytes *out, xplanefix_error *error);
+xplanefix_status xf_render(xf_arena *parent, const xplanefix_view *view, unsigned formats,
+                           xf_renderer *render, void *data, xplanefix_bytes *out, xplanefix_error *error);
 
 /* The last step of a job, since nothing frees the copy if the job then fails. */
 void xf_hand_out(xf_arena *arena, xf_str bytes, xplanefix_bytes *out);

@@ -8,15 +8,17 @@ typedef struct {
 static bool require_one_run(xf_arena *arena, const xf_runs *runs, const char *side) {
   if (runs->count == 1) return true;
   if (!runs->count) return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s holds no run", side);
-  return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "a diff compares one run with one, and %s holds %zu: name one, such as %s",
-                 side, runs->count, xf_str_of(runs->items[runs->count - 1].path).data);
+  return xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                 "a diff compares one run with one, and %s holds %zu: name one, such as %s", side,
+                 runs->count, xf_str_of(runs->items[runs->count - 1].path).data);
 }
 
 static bool put_diff(xf_buffer *out, const xf_view *view, void *data) {
   const comparison *self = data;
   xf_runs before = xf_report_select(out->arena, self->before, view);
   xf_runs after = xf_report_select(out->arena, self->after, view);
-  if (!require_one_run(out->arena, &before, "BEFORE") || !require_one_run(out->arena, &after, "AFTER")) return false;
+  if (!require_one_run(out->arena, &before, "BEFORE") || !require_one_run(out->arena, &after, "AFTER"))
+    return false;
   xf_diff diff = xf_diff_runs(out->arena, before.items, after.items);
   if (view->format == XPLANEFIX_JSON) {
     xf_put_diff_json(out, &diff);
@@ -60,7 +62,8 @@ static bool read_rules(xf_arena *arena, const gate *self, const xf_view *view, x
     xf_runs runs = xf_report_select(arena, self->baseline, view);
     if (!runs.count) return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "the baseline holds no run");
     xf_rule *rule = XF_PUSH(arena, *rules);
-    if (!xf_rule_parse(arena, "baseline", xf_is_empty(runs.items->path) ? "report" : runs.items->path, rule)) return false;
+    if (!xf_rule_parse(arena, "baseline", xf_is_empty(runs.items->path) ? "report" : runs.items->path, rule))
+      return false;
     rule->baseline = runs;
   }
   return rules->count || xf_fail(arena, XPLANEFIX_ERROR_USAGE, "a check needs at least one rule");
@@ -72,7 +75,7 @@ static bool put_check(xf_buffer *out, const xf_view *view, void *data) {
   if (!read_rules(out->arena, self, view, &rules)) return false;
   xf_runs runs = xf_report_select(out->arena, self->report, view);
   xf_check check = {0};
-  XF_EACH(run, runs) xf_check_run(out->arena, &check, &rules, run);
+  XF_EACH (run, runs) xf_check_run(out->arena, &check, &rules, run);
   self->passed = xf_check_passed(&check);
   if (view->format == XPLANEFIX_JSON) {
     xf_put_check_json(out, &check);
@@ -82,9 +85,10 @@ static bool put_check(xf_buffer *out, const xf_view *view, void *data) {
   return true;
 }
 
-xplanefix_status xplanefix_report_check(const xplanefix_report *report, const char *const *rules, size_t count,
-                                        const xplanefix_report *baseline, const xplanefix_view *view,
-                                        int *passed, xplanefix_bytes *out, xplanefix_error *error) {
+xplanefix_status xplanefix_report_check(const xplanefix_report *report, const char *const *rules,
+                                        size_t count, const xplanefix_report *baseline,
+                                        const xplanefix_view *view, int *passed, xplanefix_bytes *out,
+                                        xplanefix_error *error) {
   xf_clear_bytes(out);
   XF_REQUIRE(passed);
   *passed = 0;

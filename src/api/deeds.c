@@ -129,7 +129,8 @@ xplanefix_status xplanefix_run_annotate(xplanefix_run *run, const char *output, 
   return result ? result : perform(run, annotate, output, error);
 }
 
-#define TEXT(field, how_many) {#field, offsetof(xf_deed, field), XF_COLUMN_TEXT, how_many}
+#define TEXT(field, how_many) \
+  { #field, offsetof(xf_deed, field), XF_COLUMN_TEXT, how_many }
 
 static const xf_column DEED_COLUMNS[] = {
     TEXT(path, XF_ONE),

@@ -63,7 +63,8 @@ static bool put_classification(xf_buffer *out, const xf_view *view, void *data) 
   classification *self = data;
   if (!classify(out->arena, self)) return false;
   if (view->format == XPLANEFIX_TEXT) {
-    xf_putf(out, "%-18s  ", xf_show_verdict(out->arena, self->uses_tensor_core, self->confidence, self->math_type));
+    xf_putf(out, "%-18s  ",
+            xf_show_verdict(out->arena, self->uses_tensor_core, self->confidence, self->math_type));
     xf_put_harmless(out, self->name);
     xf_put_char(out, '\n');
     return true;

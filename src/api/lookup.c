@@ -3,13 +3,13 @@
 #include "api/call.h"
 
 static xplanefix_value of_cell(const xf_column *column, const void *cell) {
-  xf_value value = xf_cell_value(column, cell);
+  xf_cell value = xf_cell_value(column, cell);
   switch (value.type) {
-    case XF_VALUE_TEXT: return (xplanefix_value){XPLANEFIX_STRING, .string = value.text};
-    case XF_VALUE_INTEGER: return (xplanefix_value){XPLANEFIX_INTEGER, value.integer, value.real};
-    case XF_VALUE_REAL: return (xplanefix_value){XPLANEFIX_REAL, .real = value.real};
-    case XF_VALUE_FLAG: return (xplanefix_value){XPLANEFIX_BOOLEAN, value.integer};
-    case XF_VALUE_NESTED: return (xplanefix_value){XPLANEFIX_OBJECT};
+    case XF_CELL_TEXT: return (xplanefix_value){XPLANEFIX_STRING, .string = value.text};
+    case XF_CELL_INTEGER: return (xplanefix_value){XPLANEFIX_INTEGER, value.integer, value.real};
+    case XF_CELL_REAL: return (xplanefix_value){XPLANEFIX_REAL, .real = value.real};
+    case XF_CELL_FLAG: return (xplanefix_value){XPLANEFIX_BOOLEAN, value.integer};
+    case XF_CELL_NESTED: return (xplanefix_value){XPLANEFIX_OBJECT};
     default: return (xplanefix_value){XPLANEFIX_NULL};
   }
 }

@@ -12,7 +12,7 @@ sources += files(
 )
 
 # Until every layer has landed, a call into a missing one fails when it is made, and not the whole link.
-pending_link_args = ['-Wl,--warn-unresolved-symbols', '-Wl,-z,lazy']
+pending_link_args = ['-Wl,--unresolved-symbols=ignore-all', '-Wl,--export-dynamic', '-Wl,-z,lazy']
 
 # Everything, with its inner names still visible.
 everything = static_library(

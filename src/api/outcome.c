@@ -47,7 +47,8 @@ static void put_fix(xf_buffer *out, const xplanefix_run *run, xf_style style) {
     put_line(out, "Already up to date: ", deed->folder);
   } else {
     const char *files = xf_show_counted(out->arena, (int64_t)deed->written.count, "file");
-    put_line(out, xf_format(out->arena, "%s %s in ", dry_run ? "Dry run: would write" : "Wrote", files), deed->folder);
+    put_line(out, xf_format(out->arena, "%s %s in ", dry_run ? "Dry run: would write" : "Wrote", files),
+             deed->folder);
     if (dry_run) return;
   }
   put_how_to_open(out, deed);
@@ -58,9 +59,9 @@ static void put_undo(xf_buffer *out, const xplanefix_run *run) {
   size_t count = deed->removed.count;
   put_headline(out, run, count ? xf_show_counted(out->arena, (int64_t)count, "file") : NULL);
   if (run->handle.options.flags & XPLANEFIX_DRY_RUN) {
-    XF_EACH(name, deed->removed) put_line(out, "  would remove ", *name);
+    XF_EACH (name, deed->removed) put_line(out, "  would remove ", *name);
   }
-  XF_EACH(sentence, deed->kept) put_line(out, "  ", *sentence);
+  XF_EACH (sentence, deed->kept) put_line(out, "  ", *sentence);
 }
 
 static void put_annotation(xf_buffer *out, const xplanefix_run *run, xf_style style) {
@@ -71,7 +72,7 @@ static void put_annotation(xf_buffer *out, const xplanefix_run *run, xf_style st
     return;
   }
   put_headline(out, run, xf_show_counted(out->arena, deed->events, "kernel event"));
-  XF_EACH(path, deed->written) put_line(out, "Wrote ", *path);
+  XF_EACH (path, deed->written) put_line(out, "Wrote ", *path);
   put_how_to_open(out, deed);
 }
 

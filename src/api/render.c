@@ -16,17 +16,18 @@ typedef struct {
 
 static void put_json(xf_buffer *out, const xf_runs *runs, const xf_view *view) {
   if (!view->is_continued) xf_put_json_head(out);
-  for (size_t i = 0; i < runs->count; i++) xf_put_json_run(out, &runs->items[i], i + view->is_continued, view->by);
+  for (size_t i = 0; i < runs->count; i++)
+    xf_put_json_run(out, &runs->items[i], i + view->is_continued, view->by);
   if (!view->is_unfinished) xf_put_json_tail(out);
 }
 
 static void put_csv(xf_buffer *out, const xf_runs *runs, const xf_view *view) {
   if (!view->is_continued) xf_put_csv_head(out, view->by);
-  XF_EACH(run, *runs) xf_put_csv_run(out, run, view->by);
+  XF_EACH (run, *runs) xf_put_csv_run(out, run, view->by);
 }
 
 static void put_text(xf_buffer *out, const xf_runs *runs, const xf_view *view) {
-  XF_EACH(run, *runs) {
+  XF_EACH (run, *runs) {
     if (out->size || view->is_continued) xf_put_char(out, '\n');
     xf_put_text_report(out, run, view->by, view->style);
   }
@@ -56,7 +57,7 @@ static bool put_explanation(xf_buffer *out, const xf_view *view, void *data) {
   const request *self = data;
   xf_runs runs = xf_report_select(out->arena, self->report, view);
   bool has_kernels = false;
-  XF_EACH(run, runs) {
+  XF_EACH (run, runs) {
     size_t before = out->size;
     if (before) xf_put_char(out, '\n');
     if (!xf_put_explanation(out, run, self->pattern, view->style) && before) xf_buffer_resize(out, before);
@@ -64,12 +65,13 @@ static bool put_explanation(xf_buffer *out, const xf_view *view, void *data) {
   }
   if (out->size) return true;
   if (has_kernels) {
-    return xf_fail(out->arena, XPLANEFIX_ERROR_USAGE,
-                   "no kernel or op matches '%s'. A pattern is a substring, or with * a glob for the whole name; "
-                   "the report lists the names",
-                   self->pattern);
+    return xf_fail(
+        out->arena, XPLANEFIX_ERROR_USAGE,
+        "no kernel or op matches '%s'. A pattern is a substring, or with * a glob for the whole name; "
+        "the report lists the names",
+        self->pattern);
   }
-  XF_EACH(run, runs) xf_put_no_kernels(out, run, view->style);
+  XF_EACH (run, runs) xf_put_no_kernels(out, run, view->style);
   return true;
 }
 
@@ -79,8 +81,8 @@ xplanefix_status xplanefix_report_explain(const xplanefix_report *report, const 
   xf_clear_bytes(out);
   XF_REQUIRE(report);
   XF_REQUIRE(pattern);
-  return xf_render(report->handle.arena, view, XF_FORMAT(TEXT), put_explanation, &(request){report, pattern}, out,
-                   error);
+  return xf_render(report->handle.arena, view, XF_FORMAT(TEXT), put_explanation, &(request){report, pattern},
+                   out, error);
 }
 
 /* "3.35e12", "3.35T" or "3.35 TB/s"; 0 for anything else. */
@@ -109,8 +111,8 @@ static bool read_roof(xf_arena *arena, const char *roof, xf_roofline_options *op
   }
   double rate = read_rate(figure, is_bandwidth ? "B/s" : "FLOP/s");
   if (rate < least) {
-    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "'%s' is no rate: write it with its magnitude, like %s", figure,
-                   is_bandwidth ? "3350G or 3.35e12 for bytes a second" : "800T or 8e14 for FLOP/s");
+    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "'%s' is no rate: write it with its magnitude, like %s",
+                   figure, is_bandwidth ? "3350G or 3.35e12 for bytes a second" : "800T or 8e14 for FLOP/s");
   }
   *(is_bandwidth ? &options->bytes_per_second : &options->peak_flops[xf_math_named(name)]) = rate;
   return true;

@@ -30,7 +30,7 @@ typedef struct {
 /* All of `runs` or, if memory runs out, none. */
 static void append(xplanefix_report *report, const xf_runs *runs) {
   xf_runs longer = report->runs;
-  XF_EACH(run, *runs) {
+  XF_EACH (run, *runs) {
     *XF_PUSH(report->handle.arena, longer) = *run;
     report->runs.items = longer.items;
     report->runs.capacity = longer.capacity;
@@ -58,7 +58,7 @@ static bool add_saved(xf_arena *arena, void *data) {
   if (!text.size) return true;
   xf_runs runs = {0};
   if (!xf_read_report(scratch, xf_run_name(self->run), text, &runs)) return false;
-  XF_EACH(run, runs) xf_detach(arena, &xf_run_schema, run);
+  XF_EACH (run, runs) xf_detach(arena, &xf_run_schema, run);
   append(self->report, &runs);
   xf_arena_free(scratch);
   self->was_saved = true;
@@ -103,7 +103,7 @@ xplanefix_status xplanefix_report_get(const xplanefix_report *report, const char
 xf_runs xf_report_select(xf_arena *arena, const xplanefix_report *report, const xf_view *view) {
   if (!view->module && !view->host) return report->runs;
   xf_runs selected = {0};
-  XF_EACH(run, report->runs) {
+  XF_EACH (run, report->runs) {
     xf_run part = xf_select(arena, run, (xf_selection){view->module, view->host});
     *XF_PUSH(arena, selected) = part;
   }

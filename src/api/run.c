@@ -42,7 +42,7 @@ static xf_input copy_input(xf_arena *arena, const xf_input *input) {
   xf_input copy = *input;
   copy.files.items = NULL;
   copy.files.count = copy.files.capacity = 0;
-  XF_EACH(file, input->files) *XF_PUSH(arena, copy.files) = *file;
+  XF_EACH (file, input->files) *XF_PUSH(arena, copy.files) = *file;
   return copy;
 }
 
@@ -68,7 +68,8 @@ static bool add_profile(xf_arena *arena, void *data) {
     input->files.items = longer.files.items;
     input->files.capacity = longer.files.capacity;
   }
-  if (grown.files.count) memcpy(longer.files.items, grown.files.items, grown.files.count * sizeof(xf_input_file));
+  if (grown.files.count)
+    memcpy(longer.files.items, grown.files.items, grown.files.count * sizeof(xf_input_file));
   xf_release(arena, grown.files.items, grown.files.capacity * sizeof(xf_input_file));
   grown.files = longer.files;
   *input = grown;
@@ -80,10 +81,12 @@ xplanefix_status xplanefix_run_add(xplanefix_run *run, const char *host, const v
   XF_REQUIRE(run);
   if (size) XF_REQUIRE(data);
   if (run->input.kind != XF_FROM_MEMORY || run->analysis) {
-    return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "profiles can be added only to a new run, before it is used");
+    return xf_refuse(error, XPLANEFIX_ERROR_USAGE,
+                     "profiles can be added only to a new run, before it is used");
   }
   xf_arena *kept; /* until the handle's arena goes */
-  return xf_call(run->handle.arena, add_profile, &(addition){run, host, {size ? data : "", size}}, &kept, error);
+  return xf_call(run->handle.arena, add_profile, &(addition){run, host, {size ? data : "", size}}, &kept,
+                 error);
 }
 
 xplanefix_status xf_run_require_profiles(const xplanefix_run *run, xplanefix_error *error) {
@@ -122,12 +125,14 @@ static bool build_op_stats(xf_arena *arena, void *data) {
   const xf_analysis *analysis = self->run->analysis;
   size_t host = self->host ? find_host(&analysis->run, self->host) : XF_NONE;
   if (self->host && host == XF_NONE) {
-    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: the run has no host '%s'", xf_run_name(self->run), self->host);
+    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s: the run has no host '%s'", xf_run_name(self->run),
+                   self->host);
   }
   xf_str bytes = {"", 0};
   if (analysis->run.kernels.count) {
     xf_op_stats stats;
-    if (!xf_op_stats_build(arena, analysis, !(xf_options(arena)->flags & XPLANEFIX_NO_MARKS), &stats)) return false;
+    if (!xf_op_stats_build(arena, analysis, !(xf_options(arena)->flags & XPLANEFIX_NO_MARKS), &stats))
+      return false;
     bytes = self->host ? stats.hosts[host] : stats.all_hosts;
   }
   xf_hand_out(arena, bytes, self->out);

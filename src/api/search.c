@@ -10,9 +10,10 @@ struct xplanefix_search {
 static bool start(xf_arena *arena, void *data) {
   xplanefix_search *self = data;
   const xplanefix_options *options = &self->handle.options;
-  self->search = xf_search_new(arena, &(xf_search_options){.whole_runs = options->flags & XPLANEFIX_WHOLE_RUNS,
-                                                           .merge = options->flags & XPLANEFIX_MERGE,
-                                                           .output = options->log_folder});
+  self->search =
+      xf_search_new(arena, &(xf_search_options){.whole_runs = options->flags & XPLANEFIX_WHOLE_RUNS,
+                                                .merge = options->flags & XPLANEFIX_MERGE,
+                                                .output = options->log_folder});
   return true;
 }
 
@@ -49,7 +50,8 @@ xplanefix_status xplanefix_search_add(xplanefix_search *search, const char *path
   XF_REQUIRE(search);
   XF_REQUIRE(path);
   xf_arena *arena = search->handle.arena;
-  return xf_guard(arena, add, &(addition){search->search, path}) ? xf_succeed(error) : xf_pass_on(arena, error);
+  return xf_guard(arena, add, &(addition){search->search, path}) ? xf_succeed(error)
+                                                                 : xf_pass_on(arena, error);
 }
 
 xplanefix_status xplanefix_search_next(xplanefix_search *search, const xplanefix_options *options,

@@ -25,8 +25,8 @@ bool cli_misuse(cli_session *session, const char *format, ...) {
   cli_fail(session, "%s", message);
   const cli_command_entry *entry = &CLI_COMMANDS[session->command];
   const char *space = *entry->name ? " " : "";
-  fprintf(stderr, "Usage: xplane-fix %s%s%s\nSee 'xplane-fix %s%s--help'.\n", entry->name, space, entry->usage,
-          entry->name, space);
+  fprintf(stderr, "Usage: xplane-fix %s%s%s\nSee 'xplane-fix %s%s--help'.\n", entry->name, space,
+          entry->usage, entry->name, space);
   return false;
 }
 
@@ -130,11 +130,13 @@ static bool read_flag(parser *self, const char *word) {
   bool is_long = word[1] == '-';
   size_t length = is_long ? strcspn(word, "=") : 2;
   char spelling[64];
-  snprintf(spelling, sizeof spelling, "%.*s", (int)(length < sizeof spelling ? length : sizeof spelling - 1), word);
+  snprintf(spelling, sizeof spelling, "%.*s", (int)(length < sizeof spelling ? length : sizeof spelling - 1),
+           word);
   const cli_flag *flag = find_flag(self->session->command, spelling);
   if (!flag) return refuse_flag(self->session, is_long || !word[2] ? spelling : word);
   const char *value = word[length] ? word + length + is_long : NULL;
-  if (!flag->value) return value ? cli_misuse(self->session, "%s takes no value", spelling) : apply(self, flag, "");
+  if (!flag->value)
+    return value ? cli_misuse(self->session, "%s takes no value", spelling) : apply(self, flag, "");
   if (!value && self->next < self->end && strncmp(*self->next, "--", 2) != 0) value = *self->next++;
   if (!value || !*value) return cli_misuse(self->session, "%s needs a value", spelling);
   return apply(self, flag, value);
@@ -151,16 +153,21 @@ static bool offers(const char *formats, const char *name) {
 }
 
 static bool choose_format(cli_session *session, const char *name) {
-  static const char *const names[] = {[XPLANEFIX_TEXT] = "text", [XPLANEFIX_JSON] = "json", [XPLANEFIX_CSV] = "csv",
-                                      [XPLANEFIX_HTML] = "html", [XPLANEFIX_SVG] = "svg"};
+  static const char *const names[] = {[XPLANEFIX_TEXT] = "text",
+                                      [XPLANEFIX_JSON] = "json",
+                                      [XPLANEFIX_CSV] = "csv",
+                                      [XPLANEFIX_HTML] = "html",
+                                      [XPLANEFIX_SVG] = "svg"};
   const char *formats = CLI_COMMANDS[session->command].formats;
   if (!formats) return true;
   if (name && session->command == CLI_FIX && !strcmp(name, "jsonl")) name = "json";
-  if (name && !offers(formats, name)) return cli_misuse(session, "--format takes %s, not '%s'", formats, name);
+  if (name && !offers(formats, name))
+    return cli_misuse(session, "--format takes %s, not '%s'", formats, name);
   const char *ending = session->output ? strrchr(session->output, '.') : NULL;
   if (!name && ending && offers(formats, ending + 1)) name = ending + 1;
   for (uint32_t i = 0; i < CLI_COUNT(names); i++) {
-    if (name ? !strcasecmp(name, names[i]) : !strncmp(formats, names[i], strlen(names[i]))) session->view.format = i;
+    if (name ? !strcasecmp(name, names[i]) : !strncmp(formats, names[i], strlen(names[i])))
+      session->view.format = i;
   }
   return true;
 }
@@ -171,8 +178,10 @@ static bool refuse_stray_command(cli_session *session, const char *word) {
   if (!strcmp(word, "fix")) return cli_misuse(session, "fixing needs no command: give only the PATH");
   for (int command = CLI_FIX + 1; command < CLI_COMMAND_COUNT; command++) {
     const char *name = CLI_COMMANDS[command].name;
-    if (!strcmp(word, name)) return cli_misuse(session, "the command '%s' must come before the options", name);
-    if (is_slip(word, name)) return cli_misuse(session, "'%s' is no file and no command. Did you mean '%s'?", word, name);
+    if (!strcmp(word, name))
+      return cli_misuse(session, "the command '%s' must come before the options", name);
+    if (is_slip(word, name))
+      return cli_misuse(session, "'%s' is no file and no command. Did you mean '%s'?", word, name);
   }
   return true;
 }
@@ -181,16 +190,19 @@ static bool check_operands(cli_session *session) {
   const cli_command_entry *entry = &CLI_COMMANDS[session->command];
   size_t count = session->paths.count + (session->pattern != NULL);
   if (count > entry->most_operands) {
-    if (session->command == CLI_CLASSIFY) return cli_misuse(session, "classify reads the names from standard input");
+    if (session->command == CLI_CLASSIFY)
+      return cli_misuse(session, "classify reads the names from standard input");
     return cli_misuse(session, "'%s' is one argument too many", session->paths.items[entry->most_operands]);
   }
   if (count < entry->least_operands && !session->files_from) {
     return cli_misuse(session, "%s",
                       session->command == CLI_EXPLAIN ? "give a PATTERN and a PATH"
-                      : session->command == CLI_DIFF  ? "give two runs or saved reports"
-                                                      : "give a PATH: a profile, a run folder, a tree of runs or an archive");
+                      : session->command == CLI_DIFF
+                          ? "give two runs or saved reports"
+                          : "give a PATH: a profile, a run folder, a tree of runs or an archive");
   }
-  if (session->command == CLI_ANNOTATE && !session->output) return cli_misuse(session, "say where the copy goes with -o");
+  if (session->command == CLI_ANNOTATE && !session->output)
+    return cli_misuse(session, "say where the copy goes with -o");
   if (session->command == CLI_CHECK && !session->rules.count && !session->baseline) {
     return cli_misuse(session, "give at least one rule, such as --min-tensor-core-share 90");
   }

@@ -80,7 +80,8 @@ static void announce(batch *self, size_t found, bool has_ended) {
 static void hire(batch *self) {
   size_t wanted = self->found < self->session->options.threads ? self->found : self->session->options.threads;
   if (wanted == 1 && !self->session->has_terminal) return;
-  while (self->worker_count < wanted && pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0) {
+  while (self->worker_count < wanted &&
+         pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0) {
     self->worker_count++;
   }
 }
@@ -132,7 +133,8 @@ static void run_to_the_end(batch *self, bool is_alone) {
   }
 }
 
-void cli_batch(cli_session *session, char *const *paths, size_t count, const char *list, cli_batch_task task) {
+void cli_batch(cli_session *session, char *const *paths, size_t count, const char *list,
+               cli_batch_task task) {
   batch self = {.session = session,
                 .task = task,
                 .slot_count = SLOTS_FOR_EACH_JOB * (size_t)session->options.threads,

@@ -7,8 +7,9 @@
 
 typedef struct {
   size_t index;
-  bool is_alone;      /* the only run that was found */
-  xplanefix_run *run; /* NULL only if `error` is set. The batch frees it, unless `work` did and set it to NULL */
+  bool is_alone; /* the only run that was found */
+  xplanefix_run
+      *run; /* NULL only if `error` is set. The batch frees it, unless `work` did and set it to NULL */
   xplanefix_error error;
   void *result; /* from `work` to `take` */
 } cli_item;

@@ -29,7 +29,8 @@ static void set_up_process(void) {
 
 static uint32_t count_cores(void) {
   cpu_set_t cores;
-  long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
+  long count =
+      sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
   return count < 1 ? 1 : (uint32_t)count;
 }
 
@@ -38,7 +39,8 @@ static void log_line(void *session, const char *message) { cli_say(session, "%s"
 /* Said once here, and not again for each run of a batch. */
 static bool can_read(cli_session *session, const char *flag, const char *path) {
   if (!path || access(path, R_OK) == 0) return true;
-  if (cli_is_url(path)) return cli_fail(session, "%s takes a local path, not a URL: download %s first", flag, path);
+  if (cli_is_url(path))
+    return cli_fail(session, "%s takes a local path, not a URL: download %s first", flag, path);
   return cli_fail(session, "%s %s: %s", flag, path, strerror(errno));
 }
 

@@ -8,7 +8,14 @@
 enum { CLI_DONE = 0, CLI_CHECK_FAILED = 1, CLI_ERROR = 2 };
 
 /* The figures of a run's summary that a batch adds up. */
-enum { CLI_KERNEL_TIME, CLI_XPROF_TIME, CLI_TENSOR_CORE_TIME, CLI_UNKNOWN_TIME, CLI_SAVING, CLI_FIGURE_COUNT };
+enum {
+  CLI_KERNEL_TIME,
+  CLI_XPROF_TIME,
+  CLI_TENSOR_CORE_TIME,
+  CLI_UNKNOWN_TIME,
+  CLI_SAVING,
+  CLI_FIGURE_COUNT
+};
 
 /* What became of one run of fix, status or undo. Texts may be NULL. */
 typedef struct {

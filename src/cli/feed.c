@@ -15,13 +15,17 @@ bool cli_is_url(const char *path) {
 
 const char *cli_localize(cli_session *session, const char *path, xplanefix_error *error) {
   if (!cli_is_url(path)) return path;
-  const char *copy = NULL;
-  const char *failure = "this program reads only local files. For URLs use the Python package's command: "
-                        "pip install 'xplane-fix[s3]' (or [gcs]), then python -m xplane_fix with the same arguments";
-  if (session->remote) failure = session->remote->fetch(path, &copy);
-  if (failure) {
+  const char *copy = NULL, *failure = session->remote ? session->remote->fetch(path, &copy) : NULL;
+  if (failure || !copy) {
     error->status = XPLANEFIX_ERROR_INPUT;
-    snprintf(error->message, sizeof error->message, "%s: %s", path, failure);
+    if (failure) {
+      snprintf(error->message, sizeof error->message, "%s", failure);
+    } else {
+      snprintf(error->message, sizeof error->message,
+               "%s: this program reads only local files. For URLs use the Python package's command: "
+               "pip install 'xplane-fix[s3]' (or [gcs]), then python -m xplane_fix with the same arguments",
+               path);
+    }
     return NULL;
   }
   size_t length = strlen(path);
@@ -102,7 +106,8 @@ bool cli_feed_next(cli_feed *feed, xplanefix_run **run, xplanefix_error *error) 
     close_list(feed);
     return true;
   }
-  /* How many runs will come is not known. The first gets all cores, in case it is alone, and later ones fewer. */
+  /* How many runs will come is not known. The first gets all cores, in case it is alone, and later ones
+   * fewer. */
   options.threads = feed->runs < options.threads ? options.threads / (uint32_t)(feed->runs + 1) : 1;
   feed->runs++;
   while (feed->search) {

@@ -46,8 +46,10 @@ static const char *own(owned_result *self, char *text) {
 static void read_outcome(const cli_session *session, const cli_item *item, bool is_row, owned_result *self) {
   const char *command = string_at(item->run, "command"), *detail = string_at(item->run, "detail");
   self->result.outcome = own(self, cli_format("%s", string_at(item->run, "outcome")));
-  if (command && !(session->options.flags & XPLANEFIX_DRY_RUN)) self->result.command = own(self, cli_format("%s", command));
-  if (detail && is_row) self->result.message = own(self, cli_format("%s: %s", string_at(item->run, "path"), detail));
+  if (command && !(session->options.flags & XPLANEFIX_DRY_RUN))
+    self->result.command = own(self, cli_format("%s", command));
+  if (detail && is_row)
+    self->result.message = own(self, cli_format("%s: %s", string_at(item->run, "path"), detail));
   for (int i = 0; i < CLI_FIGURE_COUNT; i++) {
     xplanefix_value value;
     xplanefix_run_get(item->run, FIGURE_KEYS[i], &value, NULL);
@@ -63,7 +65,8 @@ static xplanefix_status act(cli_command command, xplanefix_run *run, xplanefix_e
 static void work(const cli_session *session, cli_item *item) {
   owned_result *self = item->result = cli_need(calloc(1, sizeof *self));
   xplanefix_view view = session->view;
-  if (session->command == CLI_FIX && view.format == XPLANEFIX_TEXT && !item->is_alone) view.format = XPLANEFIX_TABLE;
+  if (session->command == CLI_FIX && view.format == XPLANEFIX_TEXT && !item->is_alone)
+    view.format = XPLANEFIX_TABLE;
   if (item->index) view.flags |= XPLANEFIX_CONTINUED;
   bool is_row = view.format != XPLANEFIX_TEXT;
   xplanefix_error *error = &item->error;
@@ -109,8 +112,14 @@ static void take_remote(void *context, const cli_result *result) {
 static void work_remotely(tally *self) {
   cli_session *session = self->session;
   static const char *const actions[] = {[CLI_FIX] = "fix", [CLI_STATUS] = "status", [CLI_UNDO] = "undo"};
-  cli_request request = {actions[session->command], (const char *const *)session->paths.items,
-                         session->paths.count, &session->options, &session->view, session->ray, take_remote, self};
+  cli_request request = {actions[session->command],
+                         (const char *const *)session->paths.items,
+                         session->paths.count,
+                         &session->options,
+                         &session->view,
+                         session->ray,
+                         take_remote,
+                         self};
   cli_progress_start(&self->progress, session);
   const char *failure = session->remote->batch(&request);
   cli_progress_stop(&self->progress);
@@ -122,10 +131,12 @@ static bool is_remote(cli_session *session) {
   cli_feed feed;
   if (session->files_from) {
     if (cli_feed_open(&feed, session, NULL, 0, session->files_from)) {
-      for (const char *path; (path = cli_feed_path(&feed));) cli_list_add(&session->paths, cli_format("%s", path));
+      for (const char *path; (path = cli_feed_path(&feed));)
+        cli_list_add(&session->paths, cli_format("%s", path));
     }
     cli_feed_close(&feed);
-    if (!session->paths.count && !session->failed) cli_fail(session, "%s: the list holds no path", session->files_from);
+    if (!session->paths.count && !session->failed)
+      cli_fail(session, "%s: the list holds no path", session->files_from);
     session->files_from = NULL;
   }
   for (size_t i = 0; i < session->paths.count; i++) {
@@ -151,8 +162,9 @@ static void print_totals(cli_session *session, const cli_totals *totals) {
 
 void cli_work_in_folders(cli_session *session) {
   if (session->ray && !session->remote) {
-    cli_fail(session, "--ray needs the Python package's command: pip install 'xplane-fix[ray]', then "
-                      "python -m xplane_fix with the same arguments");
+    cli_fail(session,
+             "--ray needs the Python package's command: pip install 'xplane-fix[ray]', then "
+             "python -m xplane_fix with the same arguments");
     return;
   }
   session->options.flags |= XPLANEFIX_WHOLE_RUNS;
@@ -162,7 +174,8 @@ void cli_work_in_folders(cli_session *session) {
   if (remotely) {
     work_remotely(&self);
   } else {
-    cli_batch(session, session->paths.items, session->paths.count, session->files_from, (cli_batch_task){work, take, &self});
+    cli_batch(session, session->paths.items, session->paths.count, session->files_from,
+              (cli_batch_task){work, take, &self});
   }
   if (session->command == CLI_FIX && self.totals.all.runs > 1) print_totals(session, &self.totals);
   cli_totals_free(&self.totals);

@@ -41,7 +41,9 @@ typedef struct {
 /* It ends with a nameless entry. */
 extern const cli_flag CLI_FLAGS[];
 
-static inline bool cli_takes(cli_command command, const cli_flag *flag) { return flag->commands & (1u << command); }
+static inline bool cli_takes(cli_command command, const cli_flag *flag) {
+  return flag->commands & (1u << command);
+}
 
 void cli_print_help(cli_session *session);
 

@@ -1,4 +1,5 @@
-cli_sources = files(
+command_line = static_library(
+  'cli',
   'arguments.c',
   'batch.c',
   'cli.c',
@@ -10,5 +11,8 @@ cli_sources = files(
   'session.c',
   'terminal.c',
   'totals.c',
+  include_directories: includes,
+  dependencies: dependency('threads'),
+  pic: true,
 )
 cli_main = files('main.c')

@@ -48,7 +48,8 @@ static size_t count_runs(cli_progress *progress, int parent, const char *name, i
 /* False if the list is one that can be read only once. */
 static bool count_listed(cli_progress *progress, size_t *count) {
   struct stat about;
-  if (strcmp(progress->list, "-") == 0 || stat(progress->list, &about) != 0 || !S_ISREG(about.st_mode)) return false;
+  if (strcmp(progress->list, "-") == 0 || stat(progress->list, &about) != 0 || !S_ISREG(about.st_mode))
+    return false;
   FILE *list = fopen(progress->list, "re");
   if (!list) return false;
   char line[4096];
@@ -63,7 +64,8 @@ static bool count_listed(cli_progress *progress, size_t *count) {
 static void *count_all(void *data) {
   cli_progress *progress = data;
   size_t count = 0;
-  for (size_t i = 0; i < progress->path_count; i++) count += count_runs(progress, AT_FDCWD, progress->paths[i], 0);
+  for (size_t i = 0; i < progress->path_count; i++)
+    count += count_runs(progress, AT_FDCWD, progress->paths[i], 0);
   if (!progress->list || count_listed(progress, &count)) progress->expected_runs = count;
   return NULL;
 }
@@ -99,7 +101,8 @@ void cli_progress_bytes(cli_progress *progress) {
   uint64_t done = progress->session->bytes_done, total = progress->session->bytes_in_all;
   if (!total || !is_due(progress)) return;
   char label[64];
-  snprintf(label, sizeof label, "%llu/%llu MB", (unsigned long long)done / 1000000, (unsigned long long)total / 1000000);
+  snprintf(label, sizeof label, "%llu/%llu MB", (unsigned long long)done / 1000000,
+           (unsigned long long)total / 1000000);
   cli_show_bar(progress->session, (double)done / (double)total, label);
 }
 

@@ -19,7 +19,8 @@ typedef struct {
 } cli_progress;
 
 void cli_progress_start(cli_progress *progress, cli_session *session);
-/* Counts the runs under the paths on another thread, for the bar alone: the search itself does not look ahead. */
+/* Counts the runs under the paths on another thread, for the bar alone: the search itself does not look
+ * ahead. */
 void cli_progress_count(cli_progress *progress, char *const *paths, size_t count, const char *list);
 /* These draw the bar, if there is a terminal and the command is slow enough to need one. */
 void cli_progress_runs(cli_progress *progress, size_t done, size_t failed);

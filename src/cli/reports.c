@@ -79,7 +79,8 @@ void cli_report(cli_session *session) {
   xplanefix_report *empty = new_report(session);
   xplanefix_bytes bytes;
   xplanefix_error error;
-  bool may_start = is_accepted(session, xplanefix_report_render(empty, &session->view, &bytes, &error), &bytes, &error);
+  bool may_start =
+      is_accepted(session, xplanefix_report_render(empty, &session->view, &bytes, &error), &bytes, &error);
   if (may_start && session->view.format == XPLANEFIX_HTML) {
     xplanefix_report *report = read_paths(session);
     if (!is_empty(report)) write_report(session, report, 0);
@@ -98,15 +99,18 @@ void cli_explain(cli_session *session) {
   xplanefix_bytes bytes;
   xplanefix_error error;
   if (!is_empty(report)) {
-    cli_write_result(session, xplanefix_report_explain(report, session->pattern, &session->view, &bytes, &error), &bytes, &error);
+    cli_write_result(session,
+                     xplanefix_report_explain(report, session->pattern, &session->view, &bytes, &error),
+                     &bytes, &error);
   }
   xplanefix_report_free(report);
 }
 
-static xplanefix_status plot(const cli_session *session, const xplanefix_report *report, xplanefix_bytes *bytes,
-                             xplanefix_error *error) {
+static xplanefix_status plot(const cli_session *session, const xplanefix_report *report,
+                             xplanefix_bytes *bytes, xplanefix_error *error) {
   const cli_list *roofs = &session->roofs;
-  return xplanefix_report_roofline(report, (const char *const *)roofs->items, roofs->count, &session->view, bytes, error);
+  return xplanefix_report_roofline(report, (const char *const *)roofs->items, roofs->count, &session->view,
+                                   bytes, error);
 }
 
 void cli_roofline(cli_session *session) {
@@ -127,7 +131,8 @@ void cli_diff(cli_session *session) {
   xplanefix_bytes bytes;
   xplanefix_error error;
   if (!session->failed) {
-    cli_write_result(session, xplanefix_report_diff(before, after, &session->view, &bytes, &error), &bytes, &error);
+    cli_write_result(session, xplanefix_report_diff(before, after, &session->view, &bytes, &error), &bytes,
+                     &error);
   }
   xplanefix_report_free(before);
   xplanefix_report_free(after);
@@ -139,8 +144,9 @@ static bool rules_are_valid(cli_session *session) {
   xplanefix_bytes bytes;
   xplanefix_error error;
   int passed;
-  xplanefix_status status = xplanefix_report_check(empty, (const char *const *)session->rules.items,
-                                                   session->rules.count, NULL, &session->view, &passed, &bytes, &error);
+  xplanefix_status status =
+      xplanefix_report_check(empty, (const char *const *)session->rules.items, session->rules.count, NULL,
+                             &session->view, &passed, &bytes, &error);
   xplanefix_report_free(empty);
   return is_accepted(session, status, &bytes, &error);
 }
@@ -155,8 +161,9 @@ bool cli_check(cli_session *session) {
   if (!session->failed) {
     xplanefix_bytes bytes;
     xplanefix_error error;
-    xplanefix_status status = xplanefix_report_check(report, (const char *const *)session->rules.items,
-                                                     session->rules.count, baseline, &session->view, &passed, &bytes, &error);
+    xplanefix_status status =
+        xplanefix_report_check(report, (const char *const *)session->rules.items, session->rules.count,
+                               baseline, &session->view, &passed, &bytes, &error);
     cli_write_result(session, status, &bytes, &error);
   }
   xplanefix_report_free(report);

@@ -21,7 +21,8 @@ char *cli_format(const char *format, ...) {
 
 void cli_list_add(cli_list *list, char *text) {
   bool is_full = (list->count & (list->count - 1)) == 0;
-  if (is_full) list->items = cli_need(reallocarray(list->items, list->count ? 2 * list->count : 1, sizeof text));
+  if (is_full)
+    list->items = cli_need(reallocarray(list->items, list->count ? 2 * list->count : 1, sizeof text));
   list->items[list->count++] = text;
 }
 

@@ -46,7 +46,7 @@ typedef struct {
   pthread_mutex_t terminal_lock;
   bool has_terminal, bar_is_shown; /* of standard error */
   _Atomic uint64_t bytes_done, bytes_in_all;
-  FILE *held;                      /* collects what goes to a file, which is written whole */
+  FILE *held; /* collects what goes to a file, which is written whole */
   char *held_data;
   size_t held_size;
   bool output_is_closed;

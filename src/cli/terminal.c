@@ -13,7 +13,8 @@
 enum { BAR_WIDTH = 24 };
 
 static bool reorders_text(wchar_t c) {
-  return c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+  return c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069);
 }
 
 char *cli_harmless(const char *text) {
@@ -45,8 +46,8 @@ static void erase_bar(cli_session *session) {
   session->bar_is_shown = false;
 }
 
-__attribute__((format(printf, 3, 0))) static void say(cli_session *session, bool is_failure, const char *format,
-                                                      va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void say(cli_session *session, bool is_failure,
+                                                      const char *format, va_list arguments) {
   char message[4096];
   vsnprintf(message, sizeof message, format, arguments);
   char *line = cli_harmless(message);

@@ -14,7 +14,8 @@ bool cli_ok(cli_session *session, xplanefix_status status, const xplanefix_error
 /* `text` with control characters spelled out, from malloc. */
 char *cli_harmless(const char *text);
 
-/* Sets the view's colour and width, and sends results to `file` instead of standard output unless it is NULL. */
+/* Sets the view's colour and width, and sends results to `file` instead of standard output unless it is NULL.
+ */
 void cli_open_output(cli_session *session, const char *file);
 void cli_write(cli_session *session, const char *data, size_t size);
 /* Writes what a call of the library gave, or says why it failed. Frees the bytes. */

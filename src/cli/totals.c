@@ -47,12 +47,12 @@ static void print_share(FILE *out, int width, double part, double whole) {
   double percent = whole > 0 ? 100 * part / whole : 0;
   char text[48];
   snprintf(text, sizeof text, "%.1f%%", percent);
-  const char *shown = whole <= 0        ? "-"
-                      : part <= 0       ? "0%"
-                      : part >= whole   ? "100%"
-                      : percent < 0.05  ? "<0.1%"
+  const char *shown = whole <= 0         ? "-"
+                      : part <= 0        ? "0%"
+                      : part >= whole    ? "100%"
+                      : percent < 0.05   ? "<0.1%"
                       : percent >= 99.95 ? ">99.9%"
-                                        : text;
+                                         : text;
   fprintf(out, "  %*s", width, shown);
 }
 
@@ -70,10 +70,12 @@ static void print_sum(FILE *out, const char *label, const cli_sum *sum) {
 void cli_totals_print(const cli_totals *totals, FILE *out) {
   fprintf(out, "\n%-10s  %7s  %11s  %12s  %8s  %7s  %11s\n", "summary", "runs", "kernel time", "Tensor Cores",
           "by XProf", "unknown", "to be saved");
-  for (size_t i = 0; i < totals->outcomes.count; i++) print_sum(out, totals->outcomes.items[i], &totals->sums[i]);
+  for (size_t i = 0; i < totals->outcomes.count; i++)
+    print_sum(out, totals->outcomes.items[i], &totals->sums[i]);
   if (totals->outcomes.count > 1) print_sum(out, "all", &totals->all);
   if (totals->has_more_commands) {
-    fputs("\nRun xplane-fix on one run to see what changed in it, and the command that opens it in XProf.\n", out);
+    fputs("\nRun xplane-fix on one run to see what changed in it, and the command that opens it in XProf.\n",
+          out);
   } else if (totals->commands.count) {
     fputs("\nOpen them in XProf:\n", out);
     for (size_t i = 0; i < totals->commands.count; i++) {

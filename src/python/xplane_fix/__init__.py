@@ -1,0 +1,30 @@
+"""Which arithmetic a GPU profile really ran, and corrected OpStats for XProf."""
+
+from ._actions import annotate, classify, fix, op_stats, status, undo
+from ._native import Error, Options
+from ._native import library as _library
+from ._outcome import BatchError, Outcome, Outcomes
+from ._profile import Capture, profile
+from ._report import Check, Comparison, Report, analyze
+
+__version__: str = _library.xplanefix_version().decode()
+
+__all__ = [
+    "BatchError",
+    "Capture",
+    "Check",
+    "Comparison",
+    "Error",
+    "Options",
+    "Outcome",
+    "Outcomes",
+    "Report",
+    "analyze",
+    "annotate",
+    "classify",
+    "fix",
+    "op_stats",
+    "profile",
+    "status",
+    "undo",
+]

@@ -1,0 +1,160 @@
+"""Runs, from paths, from URLs and from memory."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import re
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from ctypes import c_void_p
+from typing import Any, TypeAlias, cast
+
+from . import _native
+from ._native import COptions, Error, Options
+
+Path: TypeAlias = "str | os.PathLike[str]"
+Memory: TypeAlias = "bytes | bytearray | memoryview | Mapping[str, bytes]"
+Source: TypeAlias = "Path | Memory"
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and re.match(r"[A-Za-z0-9][\w+.-]*://", source) is not None
+
+
+class Run:
+    """A handle of the library. One that could not be found has only its name and `error`."""
+
+    def __init__(self, handle: c_void_p, error: Error | None = None) -> None:
+        self.handle = handle
+        self.error = error
+        self._profiles: list[bytes] = []
+        self.close = weakref.finalize(self, _native.freer("run"), handle)
+
+    @classmethod
+    def of(cls, options: COptions | None, memory: Memory) -> Run:
+        handle = c_void_p()
+        _native.call("run_new", options, handle)
+        run = cls(handle)
+        hosts: Iterable[tuple[str | None, Any]]
+        hosts = memory.items() if isinstance(memory, Mapping) else [(None, memory)]
+        try:
+            for host, data in hosts:
+                # The library keeps the address, so the bytes must neither move nor change.
+                kept = data if isinstance(data, bytes) else memoryview(data).tobytes()
+                run._profiles.append(kept)
+                _native.call("run_add", handle, _native.encode(host), kept, len(kept))
+        except Error as error:
+            run.error = error
+        return run
+
+    @classmethod
+    def failed(cls, name: str, error: Error) -> Run:
+        run = cls.of(None, {})
+        run.rename(name)
+        run.error = error
+        return run
+
+    def __getitem__(self, key: str) -> Any:
+        return _native.get(self.handle, key)
+
+    @property
+    def is_from_disk(self) -> bool:
+        return not self._profiles
+
+    def rename(self, name: str) -> None:
+        _native.call("run_rename", self.handle, _native.encode(name))
+
+    def found(self) -> c_void_p:
+        if self.error:
+            raise self.error
+        return self.handle
+
+
+def search(paths: Iterable[Path], options: COptions) -> Iterator[Run]:
+    """The runs under local paths. As in the command, the first gets all the threads and later ones fewer."""
+    handle = c_void_p()
+    _native.call("search_new", options, handle)
+    try:
+        for path in paths:
+            _native.call("search_add", handle, _native.encode(path))
+        shared = COptions.from_buffer_copy(options)
+        for count in itertools.count(1):
+            found, failure = c_void_p(), None
+            shared.threads = max(1, options.threads // count)
+            try:
+                _native.call("search_next", handle, shared, found)
+            except Error as error:
+                if not found:
+                    raise
+                failure = error
+            if not found:
+                return
+            yield Run(found, failure)
+    finally:
+        _native.freer("search")(handle)
+
+
+@contextlib.contextmanager
+def reading(sources: Sequence[Source], options: Options, flags: int = 0) -> Iterator[Iterator[Run]]:
+    """The runs of any sources, to be read only. What is fetched for URLs goes when the block ends."""
+    c_options = _native.c_options(options, flags)
+    check_sources(sources, flags)
+    with contextlib.ExitStack() as stack:
+        urls: dict[str, str] = {}
+
+        def localize(source: Source) -> Source:
+            if not is_url(source):
+                return source
+            from ._bucket import fetch
+
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="xplane-fix-"))
+            copy = fetch(str(source), scratch, options.get("storage_options"))
+            urls[copy] = str(source).rstrip("/")
+            return copy
+
+        def with_urls(text: str) -> str:
+            for copy, url in urls.items():
+                text = text.replace(copy, url)
+            return text
+
+        def runs() -> Iterator[Run]:
+            for run in find([localize(source) for source in sources], c_options):
+                run.rename(with_urls(run["path"]))
+                yield run
+
+        try:
+            yield runs()
+        except Error as error:
+            error.args = (with_urls(str(error)),)
+            raise
+
+
+def check_sources(sources: Sequence[Source], flags: int) -> None:
+    if not sources:
+        raise Error("give a path, a URL or the bytes of a profile", "usage")
+    if flags & _native.MERGE and len(sources) > 1 and not all(map(is_path, sources)):
+        raise Error("to merge profiles in memory, give one dict from each host's name to its bytes", "usage")
+
+
+def find(sources: Sequence[Source], options: COptions) -> Iterator[Run]:
+    """The runs of local paths and of memory, in the order given."""
+    for are_paths, group in itertools.groupby(sources, is_path):
+        if are_paths:
+            yield from search(cast("Iterable[Path]", group), options)
+        else:
+            yield from (Run.of(options, cast("Memory", memory)) for memory in group)
+
+
+def only(runs: Iterator[Run]) -> Run:
+    first = next(runs)
+    first.found()
+    if next(runs, None):
+        raise Error(f"there are several runs: name one, such as {first['path']}", "usage")
+    return first
