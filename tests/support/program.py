@@ -8,7 +8,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
-SHARED = ROOT.parent / "shared"
+SHARED = Path(os.environ.get("XPLANE_FIX_SHARED", ROOT.parent / "shared"))
 
 
 class Program:
