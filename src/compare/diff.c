@@ -107,22 +107,6 @@ static double slowdown(const xf_pair *pair) {
   return xf_side_ns_per_execution(&pair->after) / xf_side_ns_per_execution(&pair->before);
 }
 
-static void put_key_part(xf_buffer *key, const char *text) {
-  xf_put_bytes(key, text ? text : "", xf_str_of(text).size + 1);
-}
-
-/* Layers differ only in the numbers in their names. */
-static void put_side_key(xf_buffer *key, const xf_side *side) {
-  put_key_part(key, xf_side_behaviour(key->arena, side));
-  if (!side->op) return;
-  put_key_part(key, side->op->source);
-  put_key_part(key, side->op->signature);
-  for (const char *c = side->op->op_name; c && *c; c++) {
-    if (*c < '0' || *c > '9') xf_put_char(key, *c);
-  }
-  xf_put_char(key, '\0');
-}
-
 static xf_pairs merge_alike(xf_arena *arena, const xf_pairs *pairs) {
   xf_arena *scratch = xf_arena_child(arena);
   xf_buffer key = {scratch};
@@ -130,8 +114,8 @@ static xf_pairs merge_alike(xf_arena *arena, const xf_pairs *pairs) {
   xf_pairs merged = {0};
   XF_EACH (pair, *pairs) {
     xf_putf(&key, "%d%d%d", pair->has_twin, slowdown(pair) > OUTLIER, slowdown(pair) < 1 / OUTLIER);
-    put_side_key(&key, &pair->before);
-    put_side_key(&key, &pair->after);
+    xf_put_likeness(&key, &pair->before);
+    xf_put_likeness(&key, &pair->after);
     XF_EACH (cause, pair->causes) xf_put(&key, xf_cause_name(cause->kind));
     size_t *slot = xf_map_slot(scratch, &by_key, xf_buffer_view(&key));
     xf_buffer_resize(&key, 0);

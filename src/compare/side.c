@@ -170,3 +170,18 @@ const char *xf_side_behaviour(xf_arena *arena, const xf_side *side) {
                    (long long)(side->op ? XF_MAX(side->op->passes, 1) : 1), (long long)side->alignment_bytes,
                    side->is_misaligned, side->fell_back);
 }
+
+static void put_key_part(xf_buffer *key, const char *text) {
+  xf_put_bytes(key, text ? text : "", xf_str_of(text).size + 1);
+}
+
+void xf_put_likeness(xf_buffer *key, const xf_side *side) {
+  put_key_part(key, xf_side_behaviour(key->arena, side));
+  if (!side->op) return;
+  put_key_part(key, side->op->source);
+  put_key_part(key, side->op->signature);
+  for (const char *c = side->op->op_name; c && *c; c++) {
+    if (*c < '0' || *c > '9') xf_put_char(key, *c);
+  }
+  xf_put_char(key, '\0');
+}

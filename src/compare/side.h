@@ -3,7 +3,7 @@
 #ifndef XF_COMPARE_SIDE_H
 #define XF_COMPARE_SIDE_H
 
-#include "base/str.h"
+#include "base/buffer.h"
 #include "model/group.h"
 
 /* Ops, or kernels without an op. It is empty if it has no kernels. */
@@ -46,6 +46,8 @@ const char *xf_side_verdict(xf_arena *arena, const xf_side *side);
 const char *xf_side_math(xf_arena *arena, const xf_side *side);
 /* One text that two sides share exactly if they ran the same kernels to the same verdicts. */
 const char *xf_side_behaviour(xf_arena *arena, const xf_side *side);
+/* A key that like ops share: they did the same, on one line, and their names differ only in numbers. */
+void xf_put_likeness(xf_buffer *key, const xf_side *side);
 
 /* A name without the numbers that XLA gave it. The numbers in a library's names are tile sizes, and stay. */
 const char *xf_kernel_stem(xf_arena *arena, const xf_kernel *kernel);

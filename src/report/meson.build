@@ -1,2 +1,13 @@
 sources += files('format.c')
 subdir('page')
+sources += files(
+  'batch.c',
+  'csv.c',
+  'explain.c',
+  'fix_screen.c',
+  'screen.c',
+  'text.c',
+  'text_compare.c',
+  'text_findings.c',
+  'text_ops.c',
+)

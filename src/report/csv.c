@@ -1,0 +1,97 @@
+#include "report/csv.h"
+
+#include "model/saved.h"
+#include "report/report.h"
+
+/* A spreadsheet passes over leading spaces, and some take full-width signs for signs. */
+static bool starts_formula(const char *text) {
+  static const char *const signs[] = {
+      "=", "+", "-", "@", "\xef\xbc\x9d", "\xef\xbc\x8b", "\xef\xbc\x8d", "\xef\xbc\xa0"};
+  text += strspn(text, " \"");
+  for (size_t i = 0; i < XF_COUNT(signs); i++) {
+    if (xf_starts_with(text, signs[i])) return true;
+  }
+  return false;
+}
+
+void xf_put_csv_text(xf_buffer *out, const char *text) {
+  if (xf_is_empty(text)) return;
+  /* Where the decimal mark is a comma, spreadsheets split at semicolons. */
+  bool is_quoted = strpbrk(text, ",;\"") != NULL;
+  if (is_quoted) xf_put_char(out, '"');
+  if (starts_formula(text)) xf_put_char(out, '\'');
+  size_t start = out->size, quotes = 0;
+  xf_put_harmless(out, text);
+  for (size_t i = start; i < out->size; i++) quotes += out->data[i] == '"';
+
+  /* Doubles the quotes in place, from the end. */
+  size_t from = out->size, to = from + quotes;
+  xf_buffer_reserve(out, quotes);
+  xf_buffer_resize(out, to);
+  while (from < to) {
+    char c = out->data[--from];
+    out->data[--to] = c;
+    if (c == '"') out->data[--to] = c;
+  }
+  if (is_quoted) xf_put_char(out, '"');
+}
+
+static void put_cell(xf_buffer *out, const xf_column *column, const void *row) {
+  xf_cell cell = xf_column_value(column, row);
+  if (cell.type == XF_CELL_TEXT) {
+    xf_put_csv_text(out, cell.text);
+  } else if (cell.type != XF_CELL_NULL) {
+    xf_put_column_json(out, column, row);
+  }
+}
+
+void xf_put_csv_columns(xf_buffer *out, const xf_schema *schema, const void *row) {
+  for (const xf_column *column = schema->columns; column < schema->columns + schema->count; column++) {
+    if (column->multiplicity != XF_ONE || column->type == XF_COLUMN_STRUCT) continue;
+    xf_put_char(out, ',');
+    if (row) {
+      put_cell(out, column, row);
+    } else {
+      xf_put(out, column->key);
+    }
+  }
+}
+
+/* What a kernel's row takes from its op. Its time and FLOPs stay out: a sum would count them for each kernel.
+ */
+static const char *const op_keys[] = {"source", "signature", "storage_type", "utilization"};
+
+void xf_put_csv_head(xf_buffer *out, xf_grouping by) {
+  xf_put(out, "run");
+  xf_put_csv_columns(out, by == XF_BY_NOTHING ? &xf_kernel_schema : &xf_group_schema, NULL);
+  for (size_t i = 0; by == XF_BY_NOTHING && i < XF_COUNT(op_keys); i++) xf_putf(out, ",%s", op_keys[i]);
+  xf_put_char(out, '\n');
+}
+
+static void put_kernels(xf_buffer *out, const xf_run *run) {
+  XF_EACH (kernel, run->kernels) {
+    const xf_op *op = xf_op_of(run, kernel);
+    xf_put_csv_text(out, run->path);
+    xf_put_csv_columns(out, &xf_kernel_schema, kernel);
+    for (size_t i = 0; i < XF_COUNT(op_keys); i++) {
+      xf_put_char(out, ',');
+      if (op) put_cell(out, xf_column_named(&xf_op_schema, op_keys[i]), op);
+    }
+    xf_put_char(out, '\n');
+  }
+}
+
+void xf_put_csv_run(xf_buffer *out, const xf_run *run, xf_grouping by) {
+  if (by == XF_BY_NOTHING) {
+    put_kernels(out, run);
+    return;
+  }
+  xf_arena *scratch = xf_arena_child(out->arena);
+  xf_groups groups = xf_group_run(scratch, run, by);
+  XF_EACH (group, groups) {
+    xf_put_csv_text(out, run->path);
+    xf_put_csv_columns(out, &xf_group_schema, group);
+    xf_put_char(out, '\n');
+  }
+  xf_arena_free(scratch);
+}

@@ -1,0 +1,92 @@
+#include "base/checked.h"
+#include "base/map.h"
+#include "report/sections.h"
+
+enum { INDENT = 5, LINE_BUDGET = 24, LEAST_IN_FULL = 2, MOST_IN_BRIEF = 4 };
+
+static const char *stakes(xf_arena *arena, const xf_run *run, const xf_finding *finding) {
+  if (finding->saving_ns > 0)
+    return xf_format(arena, "about %s to save", xf_show_part(arena, run, finding->saving_ns));
+  return finding->time_ns > 0 ? xf_format(arena, "concerns %s", xf_show_part(arena, run, finding->time_ns))
+                              : NULL;
+}
+
+static void say_title(xf_screen *screen, const xf_run *run, const xf_finding *finding, const char *label) {
+  const char *at_stake = stakes(screen->arena, run, finding);
+  xf_paint(screen, XF_PLAIN, xf_format(screen->arena, "%*s ", INDENT - 1, label));
+  xf_paint(screen, finding->saving_ns > 0 ? XF_BAD : XF_DOUBT, finding->code);
+  if (at_stake) xf_paint(screen, XF_PLAIN, xf_format(screen->arena, ": %s", at_stake));
+  if (finding->source) {
+    size_t used = INDENT + strlen(finding->code) + xf_str_of(at_stake).size + strlen(": , at ");
+    size_t room = XF_MAX(screen->width, used + 20) - used;
+    xf_paint(screen, XF_PLAIN, ", at ");
+    xf_paint(screen, XF_BOLD, xf_cut_start(screen->arena, finding->source, room));
+  }
+  xf_end_line(screen);
+}
+
+void xf_say_finding(xf_screen *screen, const xf_run *run, const xf_finding *finding, const char *label,
+                    bool with_evidence) {
+  say_title(screen, run, finding, label);
+  if (finding->message) xf_say(screen, INDENT, XF_PLAIN, finding->message);
+  for (size_t i = 0; with_evidence && i < finding->evidence.count; i++) {
+    xf_say_labeled(screen, INDENT, XF_PLAIN, "-", INDENT + 2, finding->evidence.items[i]);
+  }
+  xf_say_labeled(screen, INDENT, XF_BOLD, "Fix:", INDENT, finding->remedy);
+  if (finding->saving_ns > 0)
+    xf_say_labeled(screen, INDENT, XF_DIM, "Estimate:", INDENT, finding->saving_method);
+}
+
+static size_t lines_since(const xf_buffer *out, size_t start) {
+  size_t lines = 0;
+  for (size_t i = start; i < out->size; i++) lines += out->data[i] == '\n';
+  return lines;
+}
+
+static const char *number(xf_screen *screen, size_t index) {
+  return xf_format(screen->arena, "%zu.", index + 1);
+}
+
+/* How many fitted the budget. The first `least` are written in any case. */
+static size_t say_in_full(xf_screen *screen, const xf_run *run, bool with_evidence, size_t least) {
+  size_t start = screen->out->size;
+  for (size_t i = 0; i < run->findings.count; i++) {
+    size_t end = screen->out->size;
+    xf_say_finding(screen, run, &run->findings.items[i], number(screen, i), with_evidence);
+    if (i < least || lines_since(screen->out, start) <= LINE_BUDGET) continue;
+    xf_buffer_resize(screen->out, end);
+    return i;
+  }
+  return run->findings.count;
+}
+
+static void say_remaining_codes(xf_screen *screen, const xf_run *run, size_t first) {
+  xf_map seen = {0};
+  xf_buffer line = {screen->arena};
+  xf_putf(&line, "and %zu more:", run->findings.count - first);
+  for (size_t i = first; i < run->findings.count; i++) {
+    size_t *slot = xf_map_slot(screen->arena, &seen, xf_str_of(run->findings.items[i].code));
+    if (*slot == XF_NONE) xf_putf(&line, "%s %s", i == first ? "" : ",", run->findings.items[i].code);
+    *slot = 0;
+  }
+  xf_say(screen, INDENT, XF_PLAIN, line.data);
+}
+
+void xf_say_findings(xf_screen *screen, const xf_run *run) {
+  const char *remark = run->findings.count ? NULL : "none";
+  if (run->findings.count > 1 && run->summary.saving_ns > 0) {
+    remark = xf_format(screen->arena, "about %s to save in all",
+                       xf_show_part(screen->arena, run, run->summary.saving_ns));
+  }
+  xf_heading(screen, "Findings", remark);
+  size_t start = screen->out->size;
+  if (say_in_full(screen, run, true, 0) == run->findings.count) return;
+
+  xf_buffer_resize(screen->out, start);
+  size_t next = say_in_full(screen, run, false, LEAST_IN_FULL);
+  for (size_t end = XF_MIN(next + MOST_IN_BRIEF, run->findings.count); next < end; next++) {
+    say_title(screen, run, &run->findings.items[next], number(screen, next));
+  }
+  if (next < run->findings.count) say_remaining_codes(screen, run, next);
+  xf_say(screen, 2, XF_DIM, "`xplane-fix explain CODE PATH` gives findings in full, with their evidence.");
+}
