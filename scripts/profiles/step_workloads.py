@@ -85,7 +85,7 @@ def tf_session(log_dir: str) -> None:
 
 
 def jax_steps(log_dir: str) -> None:
-    """StepTraceAnnotation around calls, which run on the calling thread as launches do, and one call outside any step."""
+    """StepTraceAnnotation around calls that run on the calling thread, as launches do."""
     import jax
 
     jax.config.update("jax_platforms", "cpu")
