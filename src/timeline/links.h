@@ -18,6 +18,7 @@ typedef enum {
   XF_AS_GET_NEXT,
   XF_AS_DATASET_FUNCTION,
   XF_AS_EAGER,
+  XF_AS_POOL_MARK, /* an instant that a thread pool records. XProf follows no step through those */
   XF_AS_FUNCTIONAL_LOOP,
 } xf_event_role;
 

@@ -126,6 +126,7 @@ static bool walk_thread(thread_walk *walk, const host_walk *host, const xf_line 
   xf_cursor_start(&cursor, host->plane, line);
   while (xf_cursor_next(&cursor, &event)) {
     type_class class = host->classes[event.type->index];
+    if (class.role == XF_AS_POOL_MARK) continue;
     xf_stat_set wanted = class.is_op ? op_wanted : host->wanted;
     stats.present = 0;
     if (wanted) xf_cursor_stats(&cursor, &event, wanted, &stats);
