@@ -16,3 +16,11 @@ command_line = static_library(
   pic: true,
 )
 cli_main = files('main.c')
+
+if not get_option('python')
+  datadir = get_option('datadir')
+  install_man('share/xplane-fix.1')
+  install_data('share/xplane-fix.bash', rename: 'xplane-fix', install_dir: datadir / 'bash-completion/completions')
+  install_data('share/_xplane-fix', install_dir: datadir / 'zsh/site-functions')
+  install_data('share/xplane-fix.fish', install_dir: datadir / 'fish/vendor_completions.d')
+endif
