@@ -157,6 +157,7 @@ static xf_hlo_cost fusion_cost(xf_arena *arena, const xf_computation *body) {
   xf_hlo_cost cost = {whole(self.flops), whole(read), 0};
   xf_instructions results = results_of(body);
   XF_EACH (result, results) cost.written = xf_add(cost.written, result_bytes(*result));
+  cost.accessed = xf_add(cost.read, cost.written);
   return cost;
 }
 
@@ -172,6 +173,5 @@ xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction) {
 }
 
 int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction) {
-  xf_hlo_cost cost = xf_hlo_cost_of(arena, instruction);
-  return xf_add(cost.read, cost.written);
+  return xf_hlo_cost_of(arena, instruction).accessed;
 }

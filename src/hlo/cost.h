@@ -8,11 +8,12 @@
 typedef struct {
   int64_t flops;         /* all arithmetic but matrix products, which hlo/matrix.h counts */
   int64_t read, written; /* bytes of device memory */
+  int64_t accessed;      /* both together, but an all-reduce in place counts its buffer once */
 } xf_hlo_cost;
 
 xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction);
 
-/* Read and written together. Unknown for control flow, and for a call into code that we do not know. */
+/* Unknown for control flow, and for a call into code that we do not know. */
 int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction);
 
 #endif

@@ -10,6 +10,7 @@ enum {
   PARAMETER_NUMBER = 9,
   ID = 35,
   OPERAND_IDS = 36,
+  AFTER_IDS = 37,
   CALLED_IDS = 38,
   BACKEND_CONFIG = 43,
   BACKEND_CONFIG_PAYLOAD = 99
@@ -165,6 +166,7 @@ static bool read_field(xf_hlo_decoder *decoder, const xf_field *field, xf_str wh
     case METADATA: return (instruction->metadata = read_metadata(decoder, field->bytes)) != NULL;
     case PARAMETER_NUMBER: instruction->parameter_number = (int64_t)field->value; break;
     case OPERAND_IDS: return xf_decode_numbers(decoder->scratch, field, &decoder->operand_ids);
+    case AFTER_IDS: return xf_decode_numbers(decoder->scratch, field, &decoder->after_ids);
     case CALLED_IDS: return xf_decode_numbers(decoder->scratch, field, &decoder->called_ids);
     case BACKEND_CONFIG_PAYLOAD: return read_payload(decoder, field->bytes, &instruction->backend_config);
     case BACKEND_CONFIG:
@@ -183,7 +185,8 @@ static bool read_field(xf_hlo_decoder *decoder, const xf_field *field, xf_str wh
 
 bool xf_decode_instruction(xf_hlo_decoder *decoder, xf_str bytes, xf_instruction *instruction, uint64_t *id) {
   instruction->backend_config = instruction->literal = xf_str_of("");
-  decoder->operand_ids.count = decoder->called_ids.count = decoder->attribute_bytes.size = 0;
+  decoder->operand_ids.count = decoder->after_ids.count = decoder->called_ids.count = 0;
+  decoder->attribute_bytes.size = 0;
   *id = 0;
   xf_wire wire = xf_wire_of(bytes);
   xf_field field;

@@ -3,6 +3,7 @@
 #ifndef XF_HLO_DECODE_H
 #define XF_HLO_DECODE_H
 
+#include "base/map.h"
 #include "base/wire.h"
 #include "hlo/module.h"
 
@@ -17,7 +18,7 @@ typedef struct {
   const Xf__Hlo__StackFrames *frames;
   int32_t *user_frames; /* by frame id: the innermost frame from there on that is the user's, or 0 */
   xf_buffer attribute_bytes;
-  xf_numbers operand_ids, called_ids; /* of the instruction just decoded */
+  xf_numbers operand_ids, after_ids, called_ids; /* of the instruction just decoded */
   bool too_deep;
 } xf_hlo_decoder;
 

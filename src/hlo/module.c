@@ -23,6 +23,7 @@ typedef struct {
   size_t instruction_count;
   unsigned depth;     /* of the calls below it */
   int64_t fused_size; /* its instructions, and those of the fusions in it */
+  xf_hlo_index by_id;
 } outline;
 
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
   uint64_t entry_id;
   xf_computation *computations;
   xf_instruction *instructions;
-  xf_int_map computation_ids, instruction_ids;
+  uint32_t *ids; /* beside instructions */
+  xf_int_map computation_ids;
   int64_t fused_total;
   const char *fault; /* where there is more to say than that the bytes are no module */
 } reader;
@@ -43,14 +45,32 @@ static bool fault(reader *self, const char *text) {
   return false;
 }
 
-/* Newer ids hold the computation's in their upper half; older ones are small and module-wide. */
-static uint64_t instruction_key(const xf_computation *computation, uint64_t id) {
-  return (uint64_t)computation->index << 32 | (uint32_t)id;
+static xf_hlo_index index_for(xf_arena *arena, size_t count) {
+  size_t size = 2;
+  while (size < count * 2) size *= 2;
+  return (xf_hlo_index){XF_NEW_ARRAY(arena, uint32_t, size), size - 1};
+}
+
+/* Newer ids hold the computation's in their upper half; older ones are small and module-wide. So the lower
+ * half tells the instructions of one computation apart. */
+static uint32_t *id_slot(const reader *self, const xf_computation *computation, uint32_t id) {
+  const xf_hlo_index *index = &self->outlines.items[computation->index].by_id;
+  for (size_t at = id * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+    uint32_t *slot = &index->slots[at & index->mask];
+    if (!*slot || self->ids[*slot - 1] == id) return slot;
+  }
+}
+
+static uint32_t *name_slot(const xf_hlo_module *module, const char *name) {
+  for (size_t at = xf_hash(xf_str_of(name));; at++) {
+    uint32_t *slot = &module->by_name.slots[at & module->by_name.mask];
+    if (!*slot || xf_equal(module->instructions.items[*slot - 1]->name, name)) return slot;
+  }
 }
 
 static xf_instruction *instruction_by_id(const reader *self, const xf_computation *computation, uint64_t id) {
-  size_t index = xf_int_map_get(&self->instruction_ids, instruction_key(computation, id));
-  return index == XF_NONE ? NULL : &self->instructions[index];
+  uint32_t found = *id_slot(self, computation, (uint32_t)id);
+  return found ? &self->instructions[found - 1] : NULL;
 }
 
 static xf_computation *computation_by_id(const reader *self, uint64_t id) {
@@ -58,15 +78,13 @@ static xf_computation *computation_by_id(const reader *self, uint64_t id) {
   return index == XF_NONE ? NULL : &self->computations[index];
 }
 
-static bool link_operands(reader *self, xf_instruction *instruction) {
-  const xf_numbers *ids = &self->decoder.operand_ids;
-  if (ids->count)
-    instruction->operands.items = XF_NEW_ARRAY(self->decoder.arena, const xf_instruction *, ids->count);
+static bool link_earlier(reader *self, const xf_computation *computation, const xf_numbers *ids,
+                         xf_instructions *links) {
+  if (ids->count) links->items = XF_NEW_ARRAY(self->decoder.arena, const xf_instruction *, ids->count);
   XF_EACH (id, *ids) {
-    xf_instruction *operand = instruction_by_id(self, instruction->parent, (uint64_t)*id);
-    if (!operand) return fault(self, "an operand is missing or comes after its user");
-    instruction->operands.items[instruction->operands.count++] = operand;
-    operand->users.count++;
+    const xf_instruction *earlier = instruction_by_id(self, computation, (uint64_t)*id);
+    if (!earlier) return fault(self, "an operand is missing or comes after its user");
+    links->items[links->count++] = earlier;
   }
   return true;
 }
@@ -100,13 +118,18 @@ static bool add_instruction(reader *self, xf_computation *computation, xf_str by
   instruction->position = computation->instructions.count++;
   uint64_t id;
   if (!xf_decode_instruction(&self->decoder, bytes, instruction, &id)) return false;
-  if (!link_operands(self, instruction) || !link_called(self, instruction)) return false;
+  if (!link_earlier(self, computation, &self->decoder.operand_ids, &instruction->operands) ||
+      !link_earlier(self, computation, &self->decoder.after_ids, &instruction->after) ||
+      !link_called(self, instruction))
+    return false;
+  XF_EACH (operand, instruction->operands) self->instructions[(*operand)->index].users.count++;
   if (instruction->opcode == XF_HLO_PARAMETER) computation->parameters.count++;
 
-  size_t *slot =
-      xf_int_map_slot(self->decoder.scratch, &self->instruction_ids, instruction_key(computation, id));
-  if (*slot != XF_NONE) return fault(self, "two instructions have one id");
-  *slot = index;
+  uint32_t *by_id = id_slot(self, computation, (uint32_t)id), *by_name = name_slot(module, instruction->name);
+  if (*by_id) return fault(self, "two instructions have one id");
+  self->ids[index] = (uint32_t)id;
+  *by_id = (uint32_t)index + 1;
+  if (!*by_name) *by_name = *by_id;
   return true;
 }
 
@@ -215,7 +238,8 @@ static bool outline_computation(reader *self, xf_str bytes) {
     if (field.bytes.size < 6) return false;
     count++;
   }
-  *XF_PUSH(self->decoder.scratch, self->outlines) = (outline){bytes, count, 0, (int64_t)count};
+  *XF_PUSH(self->decoder.scratch, self->outlines) =
+      (outline){bytes, count, 0, (int64_t)count, index_for(self->decoder.scratch, count)};
   return !wire.damaged && count > 0;
 }
 
@@ -250,19 +274,15 @@ static bool outline_module(reader *self, xf_str proto_bytes) {
   return !proto.damaged;
 }
 
-static void list_names(reader *self) {
-  XF_EACH (item, self->module->instructions) {
-    size_t *slot = xf_map_slot(self->decoder.arena, &self->module->by_name, xf_str_of((*item)->name));
-    if (*slot == XF_NONE) *slot = (*item)->index;
-  }
-}
-
 static bool read_module(reader *self, xf_str bytes) {
   xf_arena *arena = self->decoder.arena;
   xf_hlo_module *module = self->module;
   if (!outline_module(self, bytes)) return false;
   size_t count = 0;
   XF_EACH (item, self->outlines) count += item->instruction_count;
+  if (count >= UINT32_MAX) return false;
+  self->ids = XF_NEW_ARRAY(self->decoder.scratch, uint32_t, count);
+  module->by_name = index_for(arena, count);
   self->instructions = XF_NEW_ARRAY(arena, xf_instruction, count);
   self->computations = XF_NEW_ARRAY(arena, xf_computation, self->outlines.count);
   module->instructions.items = XF_NEW_ARRAY(arena, const xf_instruction *, count);
@@ -276,7 +296,7 @@ static bool read_module(reader *self, xf_str bytes) {
   /* XLA gives each fusion a computation of its own. Shared ones could make a walk take exponential time. */
   if (self->fused_total < 0 || self->fused_total > xf_mul((int64_t)count, xf_options(arena)->max_depth))
     return fault(self, "its fusions share computations");
-  list_names(self);
+
   return read_schedule(self);
 }
 
@@ -300,6 +320,6 @@ const xf_hlo_module *xf_hlo_module_read(xf_arena *arena, const char *name, xf_st
 }
 
 const xf_instruction *xf_hlo_find(const xf_hlo_module *module, const char *name) {
-  size_t index = xf_map_get(&module->by_name, xf_str_of(name));
-  return index == XF_NONE ? NULL : module->instructions.items[index];
+  uint32_t found = *name_slot(module, name);
+  return found ? module->instructions.items[found - 1] : NULL;
 }

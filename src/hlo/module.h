@@ -9,7 +9,7 @@
 #ifndef XF_HLO_MODULE_H
 #define XF_HLO_MODULE_H
 
-#include "base/map.h"
+#include "base/vec.h"
 #include "hlo/opcode.h"
 #include "hlo/shape.h"
 #include "proto/hlo.pb-c.h"
@@ -54,6 +54,7 @@ struct xf_instruction {
   size_t position; /* in parent->schedule */
   xf_instructions operands;
   xf_instructions users;  /* each once */
+  xf_instructions after;  /* what must run first, though it is no operand */
   xf_computations called; /* a while has its body first, then its condition */
   int64_t parameter_number;
   xf_str backend_config; /* terminated; JSON, MLIR, or any bytes */
@@ -72,6 +73,12 @@ struct xf_computation {
   size_t caller_count;
 };
 
+/* A hash table of instructions that is sized once. */
+typedef struct {
+  uint32_t *slots; /* an instruction's index plus 1, or 0 */
+  size_t mask;
+} xf_hlo_index;
+
 struct xf_hlo_module {
   const char *name;
   int64_t id;
@@ -79,7 +86,7 @@ struct xf_hlo_module {
   xf_computations computations;       /* each before those that call it */
   xf_instructions instructions;       /* by index */
   const Xf__Hlo__StackFrames *frames; /* or NULL */
-  xf_map by_name;
+  xf_hlo_index by_name;
 };
 
 /* From the bytes of an HloProto. NULL if they are damaged or nest too deeply, with an error that starts with

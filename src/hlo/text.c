@@ -272,6 +272,9 @@ void xf_put_hlo(xf_buffer *out, const xf_instruction *instruction) {
     put_aliasing(out, attributes);
   put_called(out, instruction);
   put_frontend_attributes(out, attributes->frontend_attributes);
+  for (size_t i = 0; i < instruction->after.count; i++)
+    xf_putf(out, "%s%%%s%s", i ? ", " : ", control-predecessors={", instruction->after.items[i]->name,
+            i + 1 < instruction->after.count ? "" : "}");
 }
 
 const char *xf_hlo_text(xf_arena *arena, const xf_instruction *instruction) {

@@ -11,7 +11,7 @@ enum { ACCESS_READ = 1, ACCESS_WRITE = 2, MEMORY_HBM = 1 };
 typedef struct xf_op_totals {
   const xf_op_entry *entry;
   uint64_t time_ps, occurrences;
-  double flops, scaled_flops, read, written;
+  double flops, scaled_flops, bytes, read, written;
   uint32_t gpus;
   size_t last_gpu;
   bool is_eager;
@@ -95,7 +95,8 @@ static void add_executions(const builder *self, op_totals *totals, const xf_op_e
     totals->flops += (double)cost->flops * (double)executions;
     totals->scaled_flops += (double)cost->flops * (double)executions;
   }
-  if (cost->read < 0 || cost->written < 0) return;
+  if (cost->accessed < 0 || cost->read < 0) return;
+  totals->bytes += (double)cost->accessed * (double)executions;
   totals->read += (double)cost->read * (double)executions;
   totals->written += (double)cost->written * (double)executions;
 }
@@ -124,7 +125,7 @@ static void add_framework_work(builder *self, op_totals *totals, const xf_work *
       (double)work->totals.time_ps / (times->product_time_ps > 0 ? times->product_time_ps : times->time_ps);
   double executions = share * (double)executions_on(op, self->host);
   if (op->matrix_flops > 0) add_products(self, totals, op, executions);
-  if (op->bytes > 0) totals->read += (double)op->bytes * executions;
+  if (op->bytes > 0) totals->bytes += (double)op->bytes * executions;
 }
 
 static void add_gpu(builder *self, const xf_op_catalog *catalog, size_t index, const xf_host_side *side) {
@@ -166,6 +167,7 @@ static void merge(op_totals *into, const op_totals *more) {
   into->occurrences += more->occurrences;
   into->flops += more->flops;
   into->scaled_flops += more->scaled_flops;
+  into->bytes += more->bytes;
   into->read += more->read;
   into->written += more->written;
   into->gpus += more->gpus;
@@ -205,7 +207,7 @@ static Xf__Pb__OpMetrics *metrics_of(xf_arena *arena, const op_totals *totals) {
   XF_SET(metrics, flops_v2, totals->scaled_flops);
   XF_SET(metrics, model_flops, saturated(totals->flops));
   XF_SET(metrics, model_flops_v2, totals->flops);
-  XF_SET(metrics, bytes_accessed, saturated(totals->read + totals->written));
+  XF_SET(metrics, bytes_accessed, saturated(totals->bytes));
   if (!entry->instruction) return metrics;
 
   metrics->long_name = (char *)entry->text;
