@@ -40,6 +40,9 @@ typedef struct {
  * never touches the disk. `name` is a file name or a host's name, or NULL. */
 bool xf_input_add_memory(xf_arena *arena, xf_input *input, const char *name, xf_str bytes);
 
+/* What tells the run from all others on this machine: its real path. NULL for a stream or memory. */
+const char *xf_input_origin(xf_arena *arena, const xf_input *input);
+
 /* Sets `stored` of every file. It reads nothing. */
 bool xf_input_open(xf_arena *arena, xf_input *input);
 /* Sets everything, through unlinked temporary files where needed. Says what a file is if it is no profile.

@@ -1,0 +1,16 @@
+sources += files(
+  'archive.c',
+  'files.c',
+  'format.c',
+  'highway.c',
+  'input.c',
+  'library.c',
+  'merge.c',
+  'path.c',
+  'renumber.c',
+  'riegeli.c',
+  'search.c',
+  'spool.c',
+  'stream.c',
+  'tree.c',
+)

@@ -1,0 +1,229 @@
+#include "input/archive.h"
+
+#include "base/map.h"
+#include "input/files.h"
+#include "input/format.h"
+#include "input/library.h"
+#include "input/path.h"
+#include "input/spool.h"
+
+typedef struct {
+  const char *name, *label;
+  uint64_t ordinal; /* among all the archive's members */
+  const char *problem;
+  bool is_ready;
+  const xf_spool *spool; /* NULL if it lies in the archive as it is */
+  uint64_t offset, size;
+} profile;
+
+typedef struct {
+  const char *folder; /* "" at the top */
+  xf_indices profiles;
+} run;
+
+struct xf_archive {
+  xf_arena *arena;
+  xf_source source;
+  const char *path;
+  xf_format_kind format;
+  XF_VEC(profile) profiles;
+  XF_VEC(run) runs;
+  xf_map profile_by_name, run_by_folder;
+  size_t next_run;
+  xf_spool early;
+  bool has_early;
+
+  size_t next_late; /* the first profile that is left to the second pass; XF_NONE if none is */
+  xf_library *second_pass;
+  uint64_t second_ordinal;
+  xf_arena *late_arena;
+  xf_spool late;
+  size_t late_waiting; /* profiles in `late` whose runs are yet to be handed out */
+};
+
+static xf_library *start_pass(xf_archive *self, xf_arena *arena) {
+  if (!xf_format_is_compressed(self->format)) return xf_library_of_source(arena, &self->source);
+  xf_stream *stream = xf_format_unpack(arena, &self->source, self->format);
+  return stream ? xf_library_of_stream(stream) : NULL;
+}
+
+/* A zip's members are packed one by one, so damage to one costs only its run. */
+static bool unpack(xf_archive *self, xf_library *library, profile *item, xf_spool *spool) {
+  item->spool = spool;
+  item->offset = xf_spool_size(spool);
+  item->is_ready = true;
+  bool ok = xf_spool_drain(spool, xf_library_data(library, item->label));
+  item->size = xf_spool_size(spool) - item->offset;
+  if (ok) return true;
+  const xplanefix_error *error = xf_error(self->arena);
+  if (self->format != XF_FORMAT_ZIP || error->status != XPLANEFIX_ERROR_INPUT) return false;
+  item->problem = xf_strdup(self->arena, error->message);
+  return true;
+}
+
+static const char *without_root(const char *name) {
+  while (name[0] == '/' || xf_starts_with(name, "./")) name++;
+  return name;
+}
+
+static bool is_wanted(const xf_member *member) {
+  return (member->is_file || member->is_link || member->same_as) &&
+         xf_name_is_profile(xf_path_name(member->name)) && !xf_contains(member->name, XF_SIDE_SUFFIX "/");
+}
+
+static profile *add_profile(xf_archive *self, const char *name, uint64_t ordinal) {
+  xf_arena *arena = self->arena;
+  profile *item = XF_PUSH(arena, self->profiles);
+  item->name = xf_strdup(arena, name);
+  item->label = xf_path_join(arena, self->source.name, name);
+  item->ordinal = ordinal;
+  *xf_map_slot(arena, &self->profile_by_name, xf_str_of(name)) = self->profiles.count - 1;
+
+  const char *folder = strchr(name, '/') ? xf_path_parent(arena, name) : "";
+  size_t *index = xf_map_slot(arena, &self->run_by_folder, xf_str_of(folder));
+  if (*index == XF_NONE) {
+    *index = self->runs.count;
+    XF_PUSH(arena, self->runs)->folder = folder;
+  }
+  run *owner = &self->runs.items[*index];
+  *XF_PUSH(arena, owner->profiles) = self->profiles.count - 1;
+  return item;
+}
+
+static void follow_link(xf_archive *self, const xf_member *member, profile *item) {
+  size_t index = member->same_as
+                     ? xf_map_get(&self->profile_by_name, xf_str_of(without_root(member->same_as)))
+                     : XF_NONE;
+  const profile *target = index == XF_NONE ? NULL : &self->profiles.items[index];
+  if (target && target->is_ready) {
+    *item = (profile){item->name, item->label,   item->ordinal,  target->problem,
+                      true,       target->spool, target->offset, target->size};
+    return;
+  }
+  item->is_ready = true;
+  item->problem =
+      xf_format(self->arena, "%s is a link, not the profile itself. Pack it with `tar -h --hard-dereference`",
+                item->label);
+}
+
+static bool take_member(xf_archive *self, xf_library *library, const xf_member *member, uint64_t ordinal,
+                        uint64_t room) {
+  profile *item = add_profile(self, without_root(member->name), ordinal);
+  if (member->is_link || member->same_as) {
+    follow_link(self, member, item);
+    return true;
+  }
+  xf_check_limit(self->arena, XF_LIMIT_INPUT_SIZE, member->size, item->label, "bytes after decompression");
+  if (member->is_verbatim) {
+    *item = (profile){item->name,          item->label, ordinal, .is_ready = true, .offset = member->offset,
+                      .size = member->size};
+    return true;
+  }
+  if (self->next_late == XF_NONE && self->runs.count > 1 &&
+      xf_spool_size(&self->early) + member->size > room) {
+    self->next_late = self->profiles.count - 1;
+  }
+  if (self->next_late != XF_NONE) return true;
+  if (!self->has_early && !xf_spool_start(self->arena, self->source.memory != NULL, &self->early))
+    return false;
+  self->has_early = true;
+  return unpack(self, library, item, &self->early);
+}
+
+static bool list(xf_archive *self, xf_arena *scratch, uint64_t room) {
+  xf_library *library = start_pass(self, scratch);
+  if (!library) return false;
+  xf_member member;
+  for (uint64_t ordinal = 1; xf_library_next(library, &member); ordinal++) {
+    if (!member.name) return !self->has_early || xf_spool_flush(&self->early);
+    xf_check_limit(scratch, XF_LIMIT_COUNT, ordinal, self->source.name, "archive members");
+    if (is_wanted(&member) && !take_member(self, library, &member, ordinal, room)) return false;
+  }
+  return false;
+}
+
+static size_t last_profile(const run *item) { return item->profiles.items[item->profiles.count - 1]; }
+
+static int by_folder(const void *a, const void *b) {
+  return xf_path_order(((const run *)a)->folder, ((const run *)b)->folder);
+}
+static int by_end(const void *a, const void *b) { return XF_COMPARE(last_profile(a), last_profile(b)); }
+
+xf_archive *xf_archive_open(xf_arena *arena, const xf_source *source, const char *path, uint64_t room) {
+  xf_archive *self = XF_NEW(arena, xf_archive);
+  *self = (xf_archive){arena, *source, path, .next_late = XF_NONE};
+  if (!xf_format_of(arena, source, &self->format)) return NULL;
+  xf_arena *scratch = xf_arena_child(arena);
+  bool ok = list(self, scratch, room);
+  xf_arena_free(scratch);
+  if (!ok) return NULL;
+  if (!self->runs.count) {
+    xf_fail(arena, XPLANEFIX_ERROR_INPUT,
+            "%s is an archive without a profile (*" XF_PLAIN_SUFFIX " or *" XF_RIEGELI_SUFFIX ")",
+            source->name);
+    return NULL;
+  }
+  XF_SORT(arena, self->runs, self->next_late == XF_NONE ? by_folder : by_end);
+  return self;
+}
+
+size_t xf_archive_runs_left(const xf_archive *self) { return self->runs.count - self->next_run; }
+
+static bool seek_member(xf_archive *self, uint64_t ordinal) {
+  if (!self->second_pass) self->second_pass = start_pass(self, self->arena);
+  if (!self->second_pass) return false;
+  for (xf_member member; self->second_ordinal < ordinal; self->second_ordinal++) {
+    if (!xf_library_next(self->second_pass, &member)) return false;
+    if (!member.name)
+      return xf_fail(self->arena, XPLANEFIX_ERROR_INPUT, "%s changed while it was read", self->source.name);
+  }
+  return true;
+}
+
+static bool unpack_up_to(xf_archive *self, size_t last) {
+  if (self->next_late > last) return true;
+  /* Runs that were handed out keep the old file open for as long as they need it. */
+  if (!self->late_waiting) {
+    xf_arena_free(self->late_arena);
+    self->late_arena = NULL;
+    self->late_arena = xf_arena_child(self->arena);
+    if (!xf_spool_start(self->late_arena, self->source.memory != NULL, &self->late)) return false;
+  }
+  for (; self->next_late <= last; self->next_late++) {
+    profile *item = &self->profiles.items[self->next_late];
+    if (item->is_ready) continue;
+    if (!seek_member(self, item->ordinal) || !unpack(self, self->second_pass, item, &self->late))
+      return false;
+    self->late_waiting++;
+  }
+  return xf_spool_flush(&self->late);
+}
+
+bool xf_archive_next(xf_archive *self, xf_arena *arena, xf_input *input) {
+  const run *next = &self->runs.items[self->next_run];
+  size_t following = self->next_run + 1;
+  /* If the second pass fails or unwinds, it cannot go on. */
+  self->next_run = self->runs.count;
+  input->kind = self->path ? XF_FROM_ARCHIVE : XF_FROM_STREAM;
+  input->path = *next->folder ? xf_path_join(arena, self->source.name, next->folder) : self->source.name;
+  input->name = *next->folder ? xf_name_of_run(arena, next->folder) : NULL;
+  if (!input->name) input->name = xf_name_stem(arena, self->path ? xf_path_name(self->path) : "");
+  if (!unpack_up_to(self, last_profile(next))) return false;
+  self->next_run = following;
+
+  const char *problem = NULL;
+  XF_EACH (index, next->profiles) {
+    const profile *item = &self->profiles.items[*index];
+    if (item->spool == &self->late) self->late_waiting--;
+    /* A tar that was appended to may hold a name twice, and the last one counts. */
+    if (xf_map_get(&self->profile_by_name, xf_str_of(item->name)) != *index) continue;
+    if (item->problem) problem = item->problem;
+    xf_source whole = item->spool ? xf_spool_source(item->spool, NULL) : self->source;
+    xf_input_file *file = xf_files_add(arena, input, xf_path_name(item->name), item->label);
+    file->path = self->path;
+    file->is_member = file->is_open = true;
+    file->stored = xf_source_part(&whole, item->label, item->offset, item->size);
+  }
+  xf_files_one_for_each_host(arena, input);
+  return !problem || xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s", problem);
+}

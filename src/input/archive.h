@@ -1,0 +1,19 @@
+/* The runs in a tar or zip. Members are only ever copied to unlinked files, never to their own paths.
+ *
+ * A run's members may lie anywhere, so one pass lists them all. It also unpacks them while that takes little
+ * room. The rest come from one second pass, which hands each run out as soon as it is whole. */
+#ifndef XF_INPUT_ARCHIVE_H
+#define XF_INPUT_ARCHIVE_H
+
+#include "input/input.h"
+
+typedef struct xf_archive xf_archive;
+
+/* NULL if it cannot be read or holds no profile. `path` is NULL for a stream or memory. The first pass stops
+ * unpacking after `room` bytes, unless it has seen only one run. */
+xf_archive *xf_archive_open(xf_arena *arena, const xf_source *source, const char *path, uint64_t room);
+size_t xf_archive_runs_left(const xf_archive *archive);
+/* The next run, in `arena`. Its sources hold until the next call. `input->path` is set even on failure. */
+bool xf_archive_next(xf_archive *archive, xf_arena *arena, xf_input *input);
+
+#endif

@@ -1,0 +1,126 @@
+#include "input/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/map.h"
+#include "input/path.h"
+
+xf_input_file *xf_files_add(xf_arena *arena, xf_input *input, const char *name, const char *label) {
+  const char *host = xf_name_host(arena, name);
+  xf_input_file *file = XF_PUSH(arena, input->files);
+  file->host = host;
+  file->label = label;
+  return file;
+}
+
+static int preference(const xf_input_file *file) {
+  return xf_ends_with(file->label, XF_RIEGELI_SUFFIX) ? 0
+         : xf_ends_with(file->label, XF_PLAIN_SUFFIX) ? 1
+                                                      : 2;
+}
+
+static int by_host(const void *a, const void *b) {
+  return xf_order(((const xf_input_file *)a)->host, ((const xf_input_file *)b)->host);
+}
+
+static int by_host_and_preference(const void *a, const void *b) {
+  int order = by_host(a, b);
+  if (!order) order = XF_COMPARE(preference(a), preference(b));
+  return order ? order : xf_order(((const xf_input_file *)a)->label, ((const xf_input_file *)b)->label);
+}
+
+void xf_files_one_for_each_host(xf_arena *arena, xf_input *input) {
+  XF_SORT(arena, input->files, by_host_and_preference);
+  size_t kept = 0;
+  XF_EACH (file, input->files) {
+    if (!kept || by_host(file, &input->files.items[kept - 1]) != 0) input->files.items[kept++] = *file;
+  }
+  input->files.count = kept;
+}
+
+void xf_files_tell_hosts_apart(xf_arena *arena, xf_input *input) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_map uses = {0};
+  XF_EACH (file, input->files) *xf_map_slot(scratch, &uses, xf_str_of(file->host)) = 0;
+  XF_EACH (file, input->files) {
+    xf_str host = xf_str_of(file->host);
+    size_t number = ++*xf_map_slot(scratch, &uses, host);
+    if (number == 1) continue;
+    for (;; number = ++*xf_map_slot(scratch, &uses, host)) {
+      file->host = xf_format(arena, "%s-%zu", host.data, number);
+      if (xf_map_get(&uses, xf_str_of(file->host)) == XF_NONE) break;
+    }
+    *xf_map_slot(scratch, &uses, xf_str_of(file->host)) = 1;
+  }
+  xf_arena_free(scratch);
+  XF_SORT(arena, input->files, by_host);
+}
+
+bool xf_files_copy(xf_arena *arena, const xf_input *from, xf_input *to) {
+  int original = -1, duplicate = -1;
+  XF_EACH (file, from->files) {
+    xf_input_file copy = *file;
+    copy.host = xf_strdup(arena, file->host);
+    copy.label = copy.stored.name = xf_strdup(arena, file->label);
+    copy.path = xf_strdup(arena, file->path);
+    if (file->is_open && file->stored.memory) {
+      copy.stored.memory = xf_copy(arena, file->stored.memory, (size_t)file->stored.size);
+    } else if (file->is_open) {
+      if (file->stored.fd != original) {
+        original = file->stored.fd;
+        duplicate = fcntl(original, F_DUPFD_CLOEXEC, 0);
+        if (duplicate < 0) return xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s: cannot open", file->label);
+        xf_defer_close(arena, duplicate);
+      }
+      copy.stored.fd = duplicate;
+    }
+    *XF_PUSH(arena, to->files) = copy;
+  }
+  return true;
+}
+
+static void close_folder(void *folder) { closedir(folder); }
+
+static bool leads_to_folder(DIR *folder, const struct dirent *entry) {
+  if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) return entry->d_type == DT_DIR;
+  struct stat info;
+  return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
+}
+
+static int by_text(const void *a, const void *b) {
+  return xf_order(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool read_entries(xf_arena *arena, DIR *folder, bool with_others, xf_listing *listing) {
+  for (;;) {
+    errno = 0;
+    const struct dirent *entry = readdir(folder);
+    if (!entry) return errno == 0;
+    const char *name = entry->d_name;
+    if (xf_equal(name, ".") || xf_equal(name, "..")) continue;
+    xf_strings *names = leads_to_folder(folder, entry) ? &listing->folders
+                        : xf_name_is_profile(name)     ? &listing->profiles
+                                                       : &listing->others;
+    if (names == &listing->others && !with_others) continue;
+    const char *copy = xf_strdup(arena, name);
+    *XF_PUSH(arena, *names) = copy;
+  }
+}
+
+bool xf_list_folder(xf_arena *arena, const char *path, bool with_others, xf_listing *listing) {
+  *listing = (xf_listing){0};
+  xf_arena *scratch = xf_arena_child(arena);
+  DIR *folder = opendir(path);
+  if (folder) xf_defer(scratch, close_folder, folder);
+  bool ok = folder && read_entries(arena, folder, with_others, listing);
+  if (!ok && errno == ENOMEM) xf_out_of_memory(arena);
+  if (!ok) xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s: cannot list", path);
+  xf_arena_free(scratch);
+  XF_SORT(arena, listing->profiles, by_text);
+  XF_SORT(arena, listing->folders, by_text);
+  XF_SORT(arena, listing->others, by_text);
+  return ok;
+}

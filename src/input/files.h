@@ -1,0 +1,24 @@
+/* The list of a run's files, and the listing of a folder. */
+#ifndef XF_INPUT_FILES_H
+#define XF_INPUT_FILES_H
+
+#include "input/input.h"
+
+/* Appends a file whose host follows from `name`. The label is not copied. */
+xf_input_file *xf_files_add(xf_arena *arena, xf_input *input, const char *name, const char *label);
+/* For files of one folder: sorts them, and of several forms of one host's profile keeps the one XProf reads.
+ */
+void xf_files_one_for_each_host(xf_arena *arena, xf_input *input);
+/* For files from several places: sorts them, and numbers hosts of one name. */
+void xf_files_tell_hosts_apart(xf_arena *arena, xf_input *input);
+/* Appends copies that need nothing of the original: its memory is copied, and its descriptors duplicated. */
+bool xf_files_copy(xf_arena *arena, const xf_input *from, xf_input *to);
+
+typedef struct {
+  xf_strings profiles, folders; /* names, sorted. A link counts as what it leads to */
+  xf_strings others;            /* only if asked for */
+} xf_listing;
+
+bool xf_list_folder(xf_arena *arena, const char *path, bool with_others, xf_listing *listing);
+
+#endif

@@ -1,0 +1,162 @@
+#include "input/format.h"
+
+#include "base/checked.h"
+#include "base/vec.h"
+#include "input/library.h"
+
+enum { TAR_HEADER = 512, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, HEAD_SIZE = 1024 };
+
+#define BYTES(literal) \
+  { literal, sizeof(literal) - 1 }
+
+static bool begins_with(xf_str head, xf_str magic) {
+  return head.size >= magic.size && memcmp(head.data, magic.data, magic.size) == 0;
+}
+
+/* The oldest tar has no magic, but every tar header holds its own sum, in octal. */
+static bool is_tar(xf_str head) {
+  if (head.size < TAR_HEADER) return false;
+  uint64_t sum = 0, stated = 0;
+  for (size_t i = 0; i < TAR_HEADER; i++) {
+    uint8_t byte = (uint8_t)head.data[i];
+    bool is_in_sum = i >= TAR_SUM_AT && i < TAR_SUM_AT + TAR_SUM_SIZE;
+    sum += is_in_sum ? ' ' : byte;
+    if (!is_in_sum || byte == ' ' || byte == 0) continue;
+    if (byte < '0' || byte > '7') return false;
+    stated = stated * 8 + (byte - '0');
+  }
+  return stated == sum;
+}
+
+static xf_format_kind format_of_head(xf_str head) {
+  static const struct {
+    xf_str magic;
+    xf_format_kind format;
+  } MAGICS[] = {
+      {BYTES("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"), XF_FORMAT_RIEGELI},
+      {BYTES("PK\x03\x04"), XF_FORMAT_ZIP},
+      {BYTES("PK\x05\x06"), XF_FORMAT_ZIP},
+      {BYTES("\x1f\x8b"), XF_FORMAT_GZIP},
+      {BYTES("\x28\xb5\x2f\xfd"), XF_FORMAT_ZSTD},
+      {BYTES("\x50\x2a\x4d\x18"), XF_FORMAT_ZSTD}, /* pzstd starts with a frame to skip */
+      {BYTES("\xfd\x37\x7a\x58\x5a\x00"), XF_FORMAT_XZ},
+      {BYTES("BZh"), XF_FORMAT_BZIP2},
+  };
+  if (is_tar(head)) return XF_FORMAT_TAR;
+  for (size_t i = 0; i < XF_COUNT(MAGICS); i++) {
+    if (begins_with(head, MAGICS[i].magic)) return MAGICS[i].format;
+  }
+  return XF_FORMAT_PLAIN;
+}
+
+static bool read_head(xf_arena *arena, const xf_source *source, char buffer[HEAD_SIZE], xf_str *head) {
+  *head = (xf_str){buffer, (size_t)XF_MIN(source->size, HEAD_SIZE)};
+  return !head->size || xf_source_read(arena, source, 0, head->size, buffer);
+}
+
+bool xf_format_of(xf_arena *arena, const xf_source *source, xf_format_kind *format) {
+  char buffer[HEAD_SIZE];
+  xf_str head;
+  if (!read_head(arena, source, buffer, &head)) return false;
+  *format = format_of_head(head);
+  return true;
+}
+
+xf_stream *xf_format_unpack(xf_arena *arena, const xf_source *source, xf_format_kind format) {
+  xf_stream *stream = xf_stream_of_source(arena, source);
+  switch (format) {
+    case XF_FORMAT_GZIP: return xf_stream_decode(stream, XF_CODEC_GZIP);
+    case XF_FORMAT_ZSTD: return xf_stream_decode(stream, XF_CODEC_ZSTD);
+    case XF_FORMAT_XZ:
+    case XF_FORMAT_BZIP2: return xf_library_decode(stream);
+    default: return stream;
+  }
+}
+
+bool xf_format_is_archive(xf_arena *arena, const xf_source *source) {
+  xf_format_kind format;
+  if (!xf_format_of(arena, source, &format)) return false;
+  if (!xf_format_is_compressed(format)) return format == XF_FORMAT_TAR || format == XF_FORMAT_ZIP;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_stream *stream = xf_format_unpack(scratch, source, format);
+  char head[TAR_HEADER];
+  bool found =
+      stream && xf_stream_fill(stream, head, sizeof head) == TAR_HEADER && is_tar((xf_str){head, TAR_HEADER});
+  xf_arena_free(scratch);
+  return found;
+}
+
+#define GIVE_PROFILE "Give the .xplane.pb that the profiler wrote under plugins/profile/<run>/"
+#define GIVE_NCU_CSV "Give the .xplane.pb, and add the counters with --ncu FILE"
+
+static const char *describe_json(xf_str head) {
+  if (xf_str_find(head, "\"tool_version\"") >= 0) return "is a saved report, not a profile. " GIVE_PROFILE;
+  static const char *const KEYS[] = {"\"traceEvents\"", "\"displayTimeUnit\"", "\"ph\"",
+                                     "\"deviceProperties\"", "\"schemaVersion\""};
+  for (size_t i = 0; i < XF_COUNT(KEYS); i++) {
+    if (xf_str_find(head, KEYS[i]) >= 0) {
+      return "is a Chrome trace (JSON), which holds no HLO and may leave events out. " GIVE_PROFILE;
+    }
+  }
+  return "is JSON, not a profile. " GIVE_PROFILE;
+}
+
+/* A profile starts with a newline's byte and then a length, which may be a brace's: so all must be text. */
+static bool is_text(xf_str head) {
+  for (size_t i = 0; i < head.size; i++) {
+    uint8_t byte = (uint8_t)head.data[i];
+    if (byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t') return false;
+  }
+  return true;
+}
+
+static const char *describe(xf_str head) {
+  static const struct {
+    xf_str magic;
+    const char *text;
+  } OTHERS[] = {
+      {BYTES("version https://git-lfs"),
+       "is a Git LFS pointer, not the profile itself. Fetch it with `git lfs pull`"},
+      {BYTES("NVIDIA Tegra Profiler Report"),
+       "is an Nsight Systems report, not an XProf profile. " GIVE_PROFILE},
+      {BYTES("SQLite format 3"),
+       "is an SQLite file, such as Nsight Systems exports, not an XProf profile. " GIVE_PROFILE},
+      {BYTES("NVR\0"),
+       "is an Nsight Compute report. Export it with `ncu --import FILE --csv --page raw`. " GIVE_NCU_CSV},
+      {BYTES("==PROF=="), "is the output of Nsight Compute, not a profile. " GIVE_NCU_CSV},
+      {BYTES("\"ID\",\"Process ID\""), "is a CSV export of Nsight Compute, not a profile. " GIVE_NCU_CSV},
+      {BYTES("HloModule "),
+       "is HLO text, not a profile. Give the .xplane.pb, and a dump with --xla-dump DIR"},
+      {BYTES("\0\x05\x16\x07"),
+       "holds the macOS attributes of another file. Give that file, without the \"._\""},
+  };
+  if (!head.size) {
+    return "is empty. The profiler leaves an empty file when a profile passes protobuf's limit of 2 GB, or "
+           "when it "
+           "is stopped early. Profile fewer steps, or turn on continuous profiling, which writes a "
+           ".xplane.riegeli";
+  }
+  for (size_t i = 0; i < XF_COUNT(OTHERS); i++) {
+    if (begins_with(head, OTHERS[i].magic)) return OTHERS[i].text;
+  }
+  xf_str text = xf_str_trim(head);
+  bool is_json = text.size && (text.data[0] == '{' || text.data[0] == '[') && is_text(head);
+  return is_json ? describe_json(text) : NULL;
+}
+
+/* For formats whose first bytes tell nothing, once those have ruled out a profile. */
+static const char *describe_by_name(const char *name) {
+  if (xf_ends_with(name, ".nsys-rep") || xf_ends_with(name, ".qdrep") || xf_ends_with(name, ".ncu-rep")) {
+    return "is an Nsight report, not an XProf profile. " GIVE_PROFILE;
+  }
+  return NULL;
+}
+
+bool xf_format_refuse_others(xf_arena *arena, const xf_source *source) {
+  char buffer[HEAD_SIZE];
+  xf_str head;
+  if (!read_head(arena, source, buffer, &head)) return false;
+  const char *text = describe(head);
+  if (!text && head.data[0] != '\n') text = describe_by_name(source->name);
+  return !text || xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s %s", source->name, text);
+}

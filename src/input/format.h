@@ -1,0 +1,30 @@
+/* What a file is, told by its first bytes. */
+#ifndef XF_INPUT_FORMAT_H
+#define XF_INPUT_FORMAT_H
+
+#include "input/stream.h"
+
+typedef enum {
+  XF_FORMAT_PLAIN, /* none of the others: an XSpace, if anything */
+  XF_FORMAT_RIEGELI,
+  XF_FORMAT_TAR,
+  XF_FORMAT_ZIP,
+  /* The rest is compression. */
+  XF_FORMAT_GZIP,
+  XF_FORMAT_ZSTD,
+  XF_FORMAT_XZ,
+  XF_FORMAT_BZIP2,
+} xf_format_kind;
+
+static inline bool xf_format_is_compressed(xf_format_kind format) { return format >= XF_FORMAT_GZIP; }
+
+bool xf_format_of(xf_arena *arena, const xf_source *source, xf_format_kind *format);
+/* The source's bytes, with the compression that `format` names undone. NULL on failure. */
+xf_stream *xf_format_unpack(xf_arena *arena, const xf_source *source, xf_format_kind format);
+/* Looks through compression too. Damage is left for whoever reads the source to report. */
+bool xf_format_is_archive(xf_arena *arena, const xf_source *source);
+
+/* Fails, saying what it is and what to give instead, if the source is empty or a well-known other thing. */
+bool xf_format_refuse_others(xf_arena *arena, const xf_source *source);
+
+#endif

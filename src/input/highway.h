@@ -1,0 +1,26 @@
+/* The 64-bit HighwayHash under Riegeli's key, with which that format guards its headers and data. */
+#ifndef XF_INPUT_HIGHWAY_H
+#define XF_INPUT_HIGHWAY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { XF_HIGHWAY_PACKET = 32 };
+
+typedef struct {
+  uint64_t v[2][4], multiplier[2][4];
+} xf_highway;
+
+xf_highway xf_highway_start(void);
+/* `size` is a multiple of XF_HIGHWAY_PACKET, in all calls but the last. */
+void xf_highway_add(xf_highway *state, const uint8_t *bytes, size_t size);
+uint64_t xf_highway_end(xf_highway *state);
+
+static inline uint64_t xf_little_endian(const uint8_t *bytes, size_t size) {
+  uint64_t value = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size; i++) value |= (uint64_t)bytes[i] << (8 * i);
+  return value;
+}
+
+#endif

@@ -1,0 +1,132 @@
+#include "input/path.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+char *xf_path_join(xf_arena *arena, const char *folder, const char *name) {
+  return xf_format(arena, "%s%s%s", folder, xf_ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *xf_path_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *xf_path_parent(xf_arena *arena, const char *path) {
+  const char *slash = strrchr(path, '/');
+  if (!slash) return ".";
+  while (slash > path && slash[-1] == '/') slash--;
+  return slash == path ? "/" : xf_str_copy(arena, (xf_str){path, (size_t)(slash - path)});
+}
+
+char *xf_path_trim(xf_arena *arena, const char *path) {
+  xf_str view = xf_str_of(path);
+  while (view.size > 1 && view.data[view.size - 1] == '/') view.size--;
+  return xf_str_copy(arena, view);
+}
+
+const char *xf_path_real(xf_arena *arena, const char *path) {
+  char real[PATH_MAX];
+  const char *head = xf_path_trim(arena, path), *tail = NULL;
+  while (!realpath(head, real)) {
+    if (errno == ENOMEM) xf_out_of_memory(arena);
+    const char *parent = xf_path_parent(arena, head), *name = xf_path_name(head);
+    if (xf_equal(parent, head) || strlen(head) >= PATH_MAX) return path;
+    tail = tail ? xf_path_join(arena, name, tail) : name;
+    head = parent;
+  }
+  return tail ? xf_path_join(arena, real, tail) : xf_strdup(arena, real);
+}
+
+bool xf_path_is_folder(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool xf_path_exists(const char *path) {
+  struct stat info;
+  return lstat(path, &info) == 0;
+}
+
+static const char *logdir_as_spelled(xf_arena *arena, const char *folder) {
+  const char *profile = xf_path_parent(arena, folder), *plugins = xf_path_parent(arena, profile);
+  if (xf_equal(xf_path_name(folder), ".") || xf_equal(xf_path_name(folder), "..")) return NULL;
+  if (!xf_equal(xf_path_name(profile), "profile") || !xf_equal(xf_path_name(plugins), "plugins")) return NULL;
+  return xf_path_parent(arena, plugins);
+}
+
+const char *xf_path_logdir(xf_arena *arena, const char *folder) {
+  const char *logdir = logdir_as_spelled(arena, folder);
+  return logdir ? logdir : logdir_as_spelled(arena, xf_path_real(arena, folder));
+}
+
+static int rank_in_path(char c) { return c == '/' ? 1 : c ? (uint8_t)c + 1 : 0; }
+
+int xf_path_order(const char *a, const char *b) {
+  for (; *a && *a == *b; a++) b++;
+  return XF_COMPARE(rank_in_path(*a), rank_in_path(*b));
+}
+
+const char *xf_name_of_run(xf_arena *arena, const char *relative) {
+  enum { LONGEST = 200 };
+  xf_buffer name = {arena};
+  for (xf_str rest = xf_str_of(relative); rest.size;) {
+    xf_str part = xf_str_cut(&rest, '/');
+    if (xf_str_is(part, "plugins") && xf_starts_with(rest.size ? rest.data : "", "profile/")) {
+      xf_str_cut(&rest, '/');
+    } else if (part.size && !xf_str_is(part, ".") && !xf_str_is(part, "..")) {
+      if (name.size) xf_put_char(&name, '_');
+      xf_put_bytes(&name, part.data, part.size);
+    }
+  }
+  if (name.size <= LONGEST) return name.data;
+  const char *tail = name.data + name.size - LONGEST;
+  while (((uint8_t)*tail & 0xc0) == 0x80) tail++;
+  return xf_name_apart(arena, tail, relative);
+}
+
+const char *xf_name_apart(xf_arena *arena, const char *name, const char *origin) {
+  return xf_format(arena, "%s-%08lx", name, crc32_z(0, (const Bytef *)origin, strlen(origin)));
+}
+
+static bool drop_suffix(xf_str *name, const char *const *suffixes) {
+  for (; *suffixes; suffixes++) {
+    size_t size = strlen(*suffixes);
+    if (name->size < size || strncasecmp(name->data + name->size - size, *suffixes, size) != 0) continue;
+    name->size -= size;
+    return true;
+  }
+  return false;
+}
+
+static const char *const COMPRESSION[] = {".gz", ".zst", ".xz", ".bz2", NULL};
+static const char *const PROFILE[] = {XF_PLAIN_SUFFIX, XF_RIEGELI_SUFFIX, NULL};
+static const char *const OTHER[] = {".pb", ".riegeli", ".xplane", ".tar", ".tgz", ".zip", NULL};
+
+bool xf_name_is_profile(const char *name) {
+  /* macOS keeps a file's attributes in a companion of that name. */
+  if (xf_starts_with(name, "._")) return false;
+  xf_str rest = xf_str_of(name);
+  drop_suffix(&rest, COMPRESSION);
+  return drop_suffix(&rest, PROFILE);
+}
+
+const char *xf_name_stem(xf_arena *arena, const char *name) {
+  xf_str stem = xf_str_of(name);
+  drop_suffix(&stem, COMPRESSION);
+  if (!drop_suffix(&stem, PROFILE)) drop_suffix(&stem, OTHER);
+  if (stem.size == 0 || xf_str_is(stem, ".") || xf_str_is(stem, "..")) return "profile";
+  return xf_str_copy(arena, stem);
+}
+
+const char *xf_name_host(xf_arena *arena, const char *name) {
+  const char *stem = xf_name_stem(arena, name);
+  return xf_equal(stem, "ALL_HOSTS") || xf_equal(stem, "NO_HOST") ? xf_format(arena, "%s-1", stem) : stem;
+}

@@ -1,0 +1,38 @@
+/* Paths, and what the names of files say. */
+#ifndef XF_INPUT_PATH_H
+#define XF_INPUT_PATH_H
+
+#include "base/str.h"
+
+#define XF_PLAIN_SUFFIX ".xplane.pb"
+#define XF_RIEGELI_SUFFIX ".xplane.riegeli"
+/* Of a folder that we make beside an input. A search passes over it, or it would find the run twice. */
+#define XF_SIDE_SUFFIX ".xplane-fix"
+
+char *xf_path_join(xf_arena *arena, const char *folder, const char *name);
+/* These two take a path without a slash at its end. */
+const char *xf_path_name(const char *path);
+const char *xf_path_parent(xf_arena *arena, const char *path);
+char *xf_path_trim(xf_arena *arena, const char *path);
+/* Absolute and free of links, as far as the path exists. */
+const char *xf_path_real(xf_arena *arena, const char *path);
+bool xf_path_is_folder(const char *path);
+bool xf_path_exists(const char *path);
+/* The log folder above `<logdir>/plugins/profile/<run>`, or NULL if `folder` lies elsewhere. */
+const char *xf_path_logdir(xf_arena *arena, const char *folder);
+/* Like strcmp, but a folder's contents come right after it, as in a walk of the tree. */
+int xf_path_order(const char *a, const char *b);
+
+/* One name for the run at a relative path, without "plugins/profile". NULL if nothing is left. */
+const char *xf_name_of_run(xf_arena *arena, const char *relative);
+/* `name`, with an ending that follows from `origin`, for when another run has taken it. */
+const char *xf_name_apart(xf_arena *arena, const char *name, const char *origin);
+
+/* Whether a search takes a file of this name: either suffix in any letter case, perhaps compressed. */
+bool xf_name_is_profile(const char *name);
+/* The name without the suffixes of profiles, archives and compression. Never empty. */
+const char *xf_name_stem(xf_arena *arena, const char *name);
+/* Likewise, and never a name that XProf keeps for itself. */
+const char *xf_name_host(xf_arena *arena, const char *name);
+
+#endif

@@ -1,0 +1,14 @@
+/* The records of a Riegeli file: simple chunks, plain or with Brotli or zstd, with every hash checked. */
+#ifndef XF_INPUT_RIEGELI_H
+#define XF_INPUT_RIEGELI_H
+
+#include "base/source.h"
+#include "base/vec.h"
+
+typedef XF_VEC(xf_source) xf_records;
+
+/* The records that are not empty, at least one. They lie in one temporary file, or in memory if `file` does.
+ */
+bool xf_riegeli_read(xf_arena *arena, const xf_source *file, xf_records *records);
+
+#endif

@@ -1,0 +1,18 @@
+/* The folders with profiles below one folder, sorted. It holds the names in the folders above the present
+ * one. */
+#ifndef XF_INPUT_TREE_H
+#define XF_INPUT_TREE_H
+
+#include "input/search.h"
+
+typedef struct xf_tree xf_tree;
+
+/* `excluded` is the real path of a folder to pass over, or NULL. */
+xf_tree *xf_tree_start(xf_arena *arena, const char *root, const char *excluded);
+/* Puts the next run into `arena`. After an error, or after it unwound, it goes on with the next folder. */
+xf_found xf_tree_next(xf_tree *tree, xf_arena *arena, xf_input *input);
+
+/* The run of the profiles called `names` in one folder. */
+void xf_tree_run(xf_arena *arena, const char *folder, const xf_strings *names, xf_input *input);
+
+#endif

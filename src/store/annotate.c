@@ -1,0 +1,132 @@
+/* Where annotated copies may go. */
+#include <sys/stat.h>
+
+#include "input/files.h"
+#include "input/path.h"
+#include "store/annotation.h"
+#include "store/caches.h"
+#include "store/staging.h"
+#include "store/store.h"
+
+typedef struct {
+  xf_input *input;
+  const xf_analysis *analysis;
+  const char *folder;
+  xf_strings names; /* beside the input's files */
+  int64_t events;
+} request;
+
+static bool refuse_own_run(xf_arena *arena, const request *job) {
+  const char *folder = xf_path_real(arena, job->folder), *name = job->names.items[0];
+  const char *target = xf_path_real(arena, xf_path_join(arena, job->folder, name));
+  XF_EACH (file, job->input->files) {
+    if (!file->path) continue;
+    const char *real = xf_path_real(arena, file->path);
+    bool is_home = xf_equal(folder, xf_path_real(arena, xf_path_parent(arena, file->path))) ||
+                   xf_equal(folder, xf_path_parent(arena, real));
+    if (xf_equal(target, real) || (is_home && !file->is_member && xf_name_is_profile(name))) {
+      return xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                     "%s is the run's own folder, where XProf would count the copy as one more host. Write "
+                     "it to another folder",
+                     job->folder);
+    }
+  }
+  return true;
+}
+
+/* Only an earlier annotated copy, or a file that is no profile, is replaced. */
+static bool refuse_profile(xf_arena *arena, const char *path) {
+  struct stat info;
+  if (stat(path, &info) != 0) return true;
+  if (!S_ISREG(info.st_mode)) return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "%s is not a regular file", path);
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_source source;
+  const xf_space *space = xf_source_open(scratch, path, &source) ? xf_space_open(scratch, &source) : NULL;
+  bool is_free =
+      space ? xf_space_is_annotated(space) : info.st_size == 0 || !xf_name_is_profile(xf_path_name(path));
+  xf_arena_free(scratch);
+  return is_free || xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                            "%s is a profile, and no annotated copy. Write to another file", path);
+}
+
+/* XProf never looks whether the profile behind its Trace Viewer's cache has changed. */
+static bool remove_trace_caches(xf_arena *arena, const request *job) {
+  xf_listing listing;
+  xf_map hosts = {0};
+  XF_EACH (name, job->names) {
+    if (xf_ends_with(*name, XF_PLAIN_SUFFIX))
+      *xf_map_slot(arena, &hosts, xf_str_of(xf_name_stem(arena, *name))) = 0;
+  }
+  xf_list_folder(arena, job->folder, true, &listing);
+  XF_EACH (name, listing.others) {
+    xf_str host;
+    bool is_outdated =
+        xf_cache_kind_of(*name, &host) == XF_CACHE_OF_PROFILE && xf_map_get(&hosts, host) != XF_NONE;
+    if (is_outdated && !xf_remove_file(arena, job->folder, *name)) return false;
+  }
+  return true;
+}
+
+static bool write_copies(xf_arena *arena, void *data) {
+  request *job = data;
+  if (!xf_make_folders(arena, job->folder)) return false;
+  xf_staging staging = {arena, job->folder};
+  for (size_t i = 0; i < job->names.count; i++) {
+    const xf_input_file *file = &job->input->files.items[i];
+    xf_spool spool;
+    xf_arena *scratch = xf_arena_child(arena);
+    if (!xf_stage_begin(&staging, job->names.items[i], xf_permissions_of(file->path), &spool) ||
+        !xf_annotation_write(scratch, job->analysis, i, &spool, &job->events) ||
+        !xf_stage_end(&staging, &spool)) {
+      return false;
+    }
+    xf_arena_free(scratch);
+    if (spool.flushed > INT32_MAX) {
+      return xf_fail(arena, XPLANEFIX_ERROR_OUTPUT,
+                     "the annotated copy of %s would pass 2 GB, which XProf cannot read", file->label);
+    }
+  }
+  return remove_trace_caches(arena, job) && xf_stage_commit(&staging);
+}
+
+static bool choose_names(xf_arena *arena, const char *output, request *job) {
+  bool is_folder = xf_ends_with(output, "/") || xf_path_is_folder(output);
+  if (!is_folder && job->input->files.count == 1) {
+    job->folder = xf_path_parent(arena, output);
+    *XF_PUSH(arena, job->names) = xf_path_name(output);
+    return true;
+  }
+  if (!is_folder && xf_name_is_profile(xf_path_name(output))) {
+    return xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                   "%s has %zu hosts, each with its own file. Give -o a folder, or name one profile",
+                   job->input->path, job->input->files.count);
+  }
+  job->folder = xf_path_trim(arena, output);
+  XF_EACH (file, job->input->files) {
+    const char *name = xf_format(arena, "%s" XF_PLAIN_SUFFIX, file->host);
+    *XF_PUSH(arena, job->names) = name;
+  }
+  return true;
+}
+
+bool xf_annotate(xf_arena *arena, xf_input *input, const xf_analysis *analysis, const char *output,
+                 xf_annotate_result *result) {
+  *result = (xf_annotate_result){0};
+  request job = {input, analysis};
+  if (xf_is_empty(output))
+    return xf_fail(arena, XPLANEFIX_ERROR_USAGE, "an annotated copy needs a path to go to");
+  if (!xf_input_open(arena, input) || !choose_names(arena, output, &job) || !job.names.count ||
+      !refuse_own_run(arena, &job))
+    return false;
+  XF_EACH (name, job.names) {
+    const char *path = xf_path_join(arena, job.folder, *name);
+    if (!refuse_profile(arena, path)) return false;
+    *XF_PUSH(arena, result->written) = path;
+  }
+  if (!job.analysis) job.analysis = xf_analyze_input(arena, input);
+  if (!job.analysis || !xf_with_cleanup(arena, write_copies, &job)) return false;
+  result->events = job.events;
+  if (xf_ends_with(job.names.items[0], XF_PLAIN_SUFFIX))
+    xf_how_to_open(arena, job.folder, &result->command, &result->address);
+  return true;
+}

@@ -1,0 +1,13 @@
+/* One profile, copied with a verdict on each kernel event. */
+#ifndef XF_STORE_ANNOTATION_H
+#define XF_STORE_ANNOTATION_H
+
+#include "analysis/analysis.h"
+#include "input/spool.h"
+
+/* Adds to `events` those that got one. Verdicts that the profile already has are replaced. */
+bool xf_annotation_write(xf_arena *arena, const xf_analysis *analysis, size_t host, xf_spool *out,
+                         int64_t *events);
+bool xf_space_is_annotated(const xf_space *space);
+
+#endif

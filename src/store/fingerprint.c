@@ -1,0 +1,81 @@
+#include "store/fingerprint.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/checked.h"
+#include "input/files.h"
+#include "input/path.h"
+
+enum { SAMPLE_SIZE = 64 * 1024, SAMPLES = 256 };
+
+static const char *spell(xf_arena *arena, uint64_t size, uLong crc) {
+  return xf_format(arena, "%" PRIu64 ":%08lx", size, crc);
+}
+
+const char *xf_fingerprint(xf_arena *arena, const xf_source *source) {
+  uint64_t size = source->size;
+  uint64_t stride = size > SAMPLES * SAMPLE_SIZE ? (size - SAMPLE_SIZE) / (SAMPLES - 1) : SAMPLE_SIZE;
+  xf_arena *scratch = xf_arena_child(arena);
+  Bytef *buffer = xf_alloc_raw(scratch, SAMPLE_SIZE);
+  uLong crc = 0;
+  bool ok = true;
+  for (uint64_t i = 0; ok && i < SAMPLES && i * stride < size; i++) {
+    uint64_t offset = i + 1 == SAMPLES ? XF_MAX(i * stride, size - SAMPLE_SIZE) : i * stride;
+    size_t piece = (size_t)XF_MIN(SAMPLE_SIZE, size - offset);
+    ok = xf_source_read(scratch, source, offset, piece, buffer);
+    if (ok) crc = crc32_z(crc, buffer, piece);
+  }
+  xf_arena_free(scratch);
+  return ok ? spell(arena, size, crc) : NULL;
+}
+
+const char *xf_fingerprint_file(xf_arena *arena, const char *path) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_source source;
+  const char *print = xf_source_open(scratch, path, &source) ? xf_fingerprint(arena, &source) : NULL;
+  xf_arena_free(scratch);
+  return print;
+}
+
+typedef struct {
+  uint64_t files;
+  uLong crc;
+} folder_sum;
+
+static void add_text(folder_sum *sum, const char *text) {
+  sum->crc = crc32_z(sum->crc, (const Bytef *)text, strlen(text) + 1);
+}
+
+/* A dump may hold gigabytes of text about the compiler's passes. The evidence is its PTX and its final
+ * modules. */
+static void add_file(xf_arena *arena, const char *folder, const char *name, folder_sum *sum) {
+  if (!xf_ends_with(name, ".ptx") && !xf_contains(name, "after_optimizations")) return;
+  const char *print = xf_fingerprint_file(arena, xf_path_join(arena, folder, name));
+  sum->files++;
+  add_text(sum, name);
+  add_text(sum, print ? print : "");
+}
+
+static bool add_folder(xf_arena *arena, const char *path, int levels, folder_sum *sum) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_listing listing;
+  bool ok = xf_list_folder(scratch, path, true, &listing);
+  XF_EACH (name, listing.others) add_file(scratch, path, *name, sum);
+  XF_EACH (name, listing.folders) {
+    if (ok && levels) add_folder(scratch, xf_path_join(scratch, path, *name), levels - 1, sum);
+  }
+  xf_arena_free(scratch);
+  return ok;
+}
+
+const char *xf_fingerprint_evidence(xf_arena *arena, const char *path) {
+  enum { LEVELS = 2 };
+  struct stat info;
+  /* A pipe can be read only once, and that is for the analysis. */
+  if (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)) return XF_UNREPEATABLE;
+  if (!xf_path_is_folder(path)) return xf_fingerprint_file(arena, path);
+  folder_sum sum = {0};
+  return add_folder(arena, path, LEVELS, &sum) ? spell(arena, sum.files, sum.crc) : NULL;
+}

@@ -1,0 +1,181 @@
+/* Decides whether a run needs correcting, and has it done. */
+#include "input/files.h"
+#include "input/path.h"
+#include "store/caches.h"
+#include "store/fingerprint.h"
+#include "store/staging.h"
+#include "store/write_back.h"
+
+const xf_analysis *xf_analyze_input(xf_arena *arena, xf_input *input) {
+  if (!xf_input_load(arena, input)) return NULL;
+  xf_profile *profiles = XF_NEW_ARRAY(arena, xf_profile, input->files.count);
+  for (size_t i = 0; i < input->files.count; i++) {
+    profiles[i] =
+        (xf_profile){xf_valid_utf8(arena, input->files.items[i].host), input->files.items[i].source};
+  }
+  return xf_analyze(arena, xf_valid_utf8(arena, input->path), profiles, input->files.count);
+}
+
+typedef struct {
+  xf_arena *arena; /* of the result */
+  xf_input *input;
+  const xf_fix_options *options;
+  xf_place place;
+  xf_record wanted;
+  xf_op_stats op_stats;
+  xf_fix_result *result;
+} fixer;
+
+static bool describe_request(xf_arena *arena, fixer *self) {
+  const xplanefix_options *options = xf_options(arena);
+  const char *paths[XF_GIVEN_COUNT] = {options->xla_dump, options->ncu, options->device};
+  self->wanted = (xf_record){XF_VERSION, !self->options->no_marks};
+  for (size_t i = 0; i < XF_GIVEN_COUNT; i++) {
+    if (paths[i] && !(self->wanted.given[i] = xf_fingerprint_evidence(arena, paths[i]))) return false;
+  }
+  return xf_fingerprint_hosts(arena, self->input, &self->wanted.hosts);
+}
+
+/* The flags that the correction was made with and that are not given now, or NULL. */
+static const char *evidence_at_stake(const fixer *self, const xf_record *before) {
+  if (self->options->force) return NULL;
+  bool dump = before->given[XF_GIVEN_XLA_DUMP] && !self->wanted.given[XF_GIVEN_XLA_DUMP];
+  bool ncu = before->given[XF_GIVEN_NCU] && !self->wanted.given[XF_GIVEN_NCU];
+  return dump && ncu ? "--xla-dump and --ncu" : dump ? "--xla-dump" : ncu ? "--ncu" : NULL;
+}
+
+static bool refuse_to_lose(xf_arena *arena, const fixer *self, const char *flags) {
+  return xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                 "%s was corrected with %s, and writing it again would lose that evidence. Give it again, or "
+                 "--force to do without",
+                 self->input->path, flags);
+}
+
+/* Whether the correction in place was made with all that is asked for now. */
+static bool has_all_wanted(const xf_record *before, const xf_record *wanted) {
+  for (size_t i = 0; i < XF_GIVEN_COUNT; i++) {
+    const char *given = wanted->given[i];
+    if (given && (!xf_equal(given, before->given[i]) || xf_equal(given, XF_UNREPEATABLE))) return false;
+  }
+  return before->marks == wanted->marks;
+}
+
+static bool has_leftovers(xf_arena *arena, const char *folder) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_listing listing;
+  bool found = false;
+  xf_list_folder(scratch, folder, true, &listing);
+  XF_EACH (name, listing.others) found |= xf_name_is_leftover(*name);
+  xf_arena_free(scratch);
+  return found;
+}
+
+static const xf_run *run_from_record(xf_arena *arena, const fixer *self, const xf_record *record) {
+  xf_run *run = xf_copy(arena, &record->run, sizeof *run);
+  run->path = xf_valid_utf8(arena, self->input->path);
+  XF_EACH (file, self->input->files) {
+    const char *host = xf_valid_utf8(arena, file->host);
+    *XF_PUSH(arena, run->hosts) = host;
+  }
+  return run;
+}
+
+/* Sets the outcome, if the run is to be skipped. */
+static bool consider_skipping(xf_arena *arena, fixer *self) {
+  xf_survey survey;
+  if (!xf_survey_at_rest(arena, &self->place, &self->wanted.hosts, &survey)) return false;
+  const xf_record *before = &survey.record;
+  const char *at_stake = evidence_at_stake(self, before);
+  bool is_enough = survey.state == XF_CORRECTED && has_all_wanted(before, &self->wanted);
+  if (at_stake) {
+    if (!is_enough) return refuse_to_lose(arena, self, at_stake);
+    self->result->outcome = XF_FIX_KEPT;
+    self->result->note = xf_format(
+        arena, "Kept as it is: it was corrected with %s. --force writes it again without that evidence.",
+        at_stake);
+  } else if (is_enough && !self->options->force && has_all_wanted(&self->wanted, before) &&
+             xf_equal(before->tool_version, XF_VERSION) && !has_leftovers(arena, self->place.folder)) {
+    self->result->outcome = XF_FIX_UP_TO_DATE;
+  } else {
+    return true;
+  }
+  if (!self->result->run) self->result->run = run_from_record(arena, self, before);
+  return true;
+}
+
+/* Another process may remove the folder, or take its name in a log folder, until we hold the lock. */
+static bool claim_folder(xf_arena *arena, fixer *self, xf_arena **holder) {
+  enum { ATTEMPTS = 3 };
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    *holder = xf_arena_child(arena);
+    bool is_held = self->options->dry_run;
+    if (!is_held) {
+      if (self->place.origin && !xf_make_folders(*holder, self->place.folder)) return false;
+      is_held = xf_lock_folder(*holder, self->place.folder, true);
+    }
+    if (is_held && (!self->place.origin || xf_place_is_free(arena, &self->place))) return true;
+    xf_arena_free(*holder);
+    if (!xf_place_of(self->arena, self->input, self->options->output, &self->place)) return false;
+  }
+  return xf_fail(arena, XPLANEFIX_ERROR_OUTPUT,
+                 "%s is gone, or holds profiles of another run. -o DIR writes a log folder elsewhere",
+                 self->place.folder);
+}
+
+static xf_strings copy_names(xf_arena *arena, xf_strings names) {
+  xf_strings copies = {0};
+  XF_EACH (name, names) {
+    const char *copy = xf_strdup(arena, *name);
+    *XF_PUSH(arena, copies) = copy;
+  }
+  return copies;
+}
+
+static bool write_under_lock(xf_arena *outer, void *data) {
+  fixer *self = data;
+  xf_arena *arena;
+  xf_survey before;
+  if (!claim_folder(outer, self, &arena) ||
+      !xf_survey_folder(arena, &self->place, &self->wanted.hosts, &before))
+    return false;
+  const char *at_stake = evidence_at_stake(self, &before.record);
+  if (at_stake) return refuse_to_lose(arena, self, at_stake);
+  xf_write_back job = {self->input,     &self->place, &before,
+                       &self->op_stats, self->wanted, self->options->dry_run};
+  job.record.run = *self->result->run;
+  if (!xf_write_correction(arena, &job)) return false;
+  self->result->written = copy_names(self->arena, job.written);
+  self->result->removed = copy_names(self->arena, job.removed);
+  return true;
+}
+
+static bool correct(xf_arena *arena, fixer *self) {
+  xf_fix_result *result = self->result;
+  if (!result->analysis) result->analysis = xf_analyze_input(arena, self->input);
+  if (!result->analysis || !xf_input_load(arena, self->input)) return false;
+  result->run = &result->analysis->run;
+  if (!result->run->kernels.count) {
+    result->outcome = XF_FIX_NO_KERNELS;
+    return true;
+  }
+  xf_arena *scratch = xf_arena_child(arena);
+  bool ok = xf_op_stats_build(scratch, result->analysis, self->wanted.marks, &self->op_stats) &&
+            xf_with_cleanup(arena, write_under_lock, self);
+  xf_arena_free(scratch);
+  return ok;
+}
+
+bool xf_fix(xf_arena *arena, xf_input *input, const xf_analysis *analysis, const xf_fix_options *options,
+            xf_fix_result *result) {
+  *result = (xf_fix_result){XF_FIX_WRITTEN, analysis, analysis ? &analysis->run : NULL};
+  fixer self = {arena, input, options, .result = result};
+  if (!xf_place_of(arena, input, options->output, &self.place) || !describe_request(arena, &self) ||
+      !consider_skipping(arena, &self)) {
+    return false;
+  }
+  if (result->outcome == XF_FIX_WRITTEN && !correct(arena, &self)) return false;
+  if (result->outcome == XF_FIX_NO_KERNELS) return true;
+  result->folder = self.place.folder;
+  xf_how_to_open(arena, result->folder, &result->command, &result->address);
+  return true;
+}

@@ -1,0 +1,157 @@
+#include "store/place.h"
+
+#include "base/buffer.h"
+#include "input/files.h"
+#include "input/format.h"
+#include "input/path.h"
+#include "store/fingerprint.h"
+#include "store/record.h"
+
+const char *xf_home_of(xf_arena *arena, const xf_input *input) {
+  if (input->kind == XF_FROM_FOLDER) return input->path;
+  return input->kind == XF_FROM_FILE ? xf_path_parent(arena, input->path) : NULL;
+}
+
+/* Both paths are real. */
+static const char *relative_path(xf_arena *arena, const char *folder, const char *path) {
+  const char *from = xf_path_join(arena, folder, "");
+  size_t shared = 0;
+  for (size_t i = 0; from[i] && from[i] == path[i]; i++) {
+    if (from[i] == '/') shared = i + 1;
+  }
+  xf_buffer out = {arena};
+  for (const char *at = from + shared; *at; at++) {
+    if (*at == '/') xf_put(&out, "../");
+  }
+  xf_put(&out, path + shared);
+  return xf_buffer_text(&out);
+}
+
+const char *xf_place_path_to(xf_arena *arena, const xf_place *place, const char *path) {
+  const char *real = xf_path_real(arena, path);
+  return place->is_beside ? relative_path(arena, xf_path_real(arena, place->folder), real) : real;
+}
+
+/* XProf goes by a file's name alone. A file that cannot be opened is judged by that too. */
+static bool xprof_can_read(xf_arena *arena, const xf_input_file *file) {
+  const char *name = xf_path_name(file->path);
+  if (name[0] == '.' || !xf_starts_with(name, file->host)) return false;
+  const char *suffix = name + strlen(file->host);
+  bool is_riegeli = xf_equal(suffix, XF_RIEGELI_SUFFIX);
+  if (!is_riegeli && !xf_equal(suffix, XF_PLAIN_SUFFIX)) return false;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_source source;
+  xf_format_kind format;
+  bool is_known = xf_source_open(scratch, file->path, &source) && xf_format_of(scratch, &source, &format);
+  xf_arena_free(scratch);
+  return !is_known || format == (is_riegeli ? XF_FORMAT_RIEGELI : XF_FORMAT_PLAIN);
+}
+
+static bool xprof_can_read_all(xf_arena *arena, const xf_input *input) {
+  XF_EACH (file, input->files) {
+    if (!xprof_can_read(arena, file)) return false;
+  }
+  return true;
+}
+
+static const char *folder_beside_file(xf_arena *arena, const char *path, const char *ending) {
+  size_t size =
+      strlen(path) - (xf_ends_with(xf_path_name(path), XF_PLAIN_SUFFIX) ? strlen(XF_PLAIN_SUFFIX) : 0);
+  return xf_format(arena, "%.*s%s" XF_SIDE_SUFFIX, (int)size, path, ending);
+}
+
+/* In a log folder it becomes a run that XProf lists. Elsewhere it stays within the folder that was named. */
+static const char *folder_for_folder(xf_arena *arena, const char *path, const char *ending) {
+  const char *real = xf_path_real(arena, path);
+  if (xf_path_logdir(arena, real)) return xf_format(arena, "%s%s" XF_SIDE_SUFFIX, real, ending);
+  return xf_path_join(arena, path, xf_format(arena, "run%s" XF_SIDE_SUFFIX, ending));
+}
+
+static bool lies_alone(xf_arena *arena, const char *path) {
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_listing listing;
+  xf_input all = {0};
+  bool is_listed = xf_list_folder(scratch, xf_path_parent(scratch, path), false, &listing);
+  XF_EACH (name, listing.profiles) xf_files_add(scratch, &all, *name, *name);
+  xf_files_one_for_each_host(scratch, &all);
+  bool is_alone = is_listed && all.files.count == 1 && xf_equal(all.files.items[0].label, xf_path_name(path));
+  xf_arena_free(scratch);
+  return is_alone;
+}
+
+/* NULL if the correction goes where the profiles are. */
+static const char *side_folder(xf_arena *arena, const xf_input *input) {
+  const xf_input_file *first = &input->files.items[0];
+  if (input->kind == XF_FROM_MERGE) {
+    if (xf_path_is_folder(input->path)) return folder_for_folder(arena, input->path, "-merged");
+    return folder_beside_file(arena, xf_path_exists(input->path) ? input->path : first->path, "-merged");
+  }
+  bool is_readable = xprof_can_read_all(arena, input);
+  const char *beside_file = folder_beside_file(arena, first->path, "");
+  if (input->kind == XF_FROM_FILE) {
+    return is_readable && lies_alone(arena, input->path) && !xf_path_exists(beside_file) ? NULL : beside_file;
+  }
+  if (is_readable) return NULL;
+  bool is_like_file = input->files.count == 1 && !xf_path_logdir(arena, input->path);
+  return is_like_file ? beside_file : folder_for_folder(arena, input->path, "");
+}
+
+bool xf_place_is_free(xf_arena *arena, const xf_place *place) {
+  if (!xf_path_exists(place->folder)) return true;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_record record;
+  xf_listing listing;
+  bool is_ours = xf_ends_with(place->folder, XF_SIDE_SUFFIX);
+  xf_record_state state = xf_record_read(scratch, place->folder, &record);
+  bool is_free = xf_list_folder(scratch, place->folder, false, &listing) &&
+                 (state == XF_RECORD_READ ? is_ours || xf_equal(record.origin, place->origin) : true);
+  /* XProf would take any other profile there for one more host. */
+  XF_EACH (name, listing.profiles) {
+    if (!xf_entry_named(&record.placed, *name) && !(is_ours && state == XF_RECORD_DAMAGED)) is_free = false;
+  }
+  xf_arena_free(scratch);
+  return is_free;
+}
+
+static const char *origin_of(xf_arena *arena, xf_input *input, const xf_place *place) {
+  if (xf_input_origin(arena, input)) return xf_place_path_to(arena, place, input->path);
+  /* A stream has no path, so its contents stand for it. */
+  return xf_input_open(arena, input) ? xf_fingerprint(arena, &input->files.items[0].stored) : NULL;
+}
+
+static bool place_in_logdir(xf_arena *arena, xf_input *input, const char *logdir, xf_place *place) {
+  const char *runs = xf_path_join(arena, logdir, "plugins/profile"), *home = xf_home_of(arena, input);
+  place->folder = xf_path_join(arena, runs, input->name);
+  if (input->kind == XF_FROM_FOLDER &&
+      xf_equal(xf_path_real(arena, home), xf_path_real(arena, place->folder)) &&
+      xprof_can_read_all(arena, input)) {
+    return true;
+  }
+  place->origin = origin_of(arena, input, place);
+  if (!place->origin) return false;
+  const char *apart = xf_path_join(arena, runs, xf_name_apart(arena, input->name, place->origin));
+  if (xf_path_exists(apart) || !xf_place_is_free(arena, place)) place->folder = apart;
+  return true;
+}
+
+bool xf_place_of(xf_arena *arena, xf_input *input, const char *output, xf_place *place) {
+  *place = (xf_place){.is_beside = !output};
+  if (!input->files.count) return xf_input_open(arena, input);
+  if (output) return place_in_logdir(arena, input, output, place);
+  XF_EACH (file, input->files) {
+    if (!file->path) {
+      return xf_fail(arena, XPLANEFIX_ERROR_USAGE,
+                     "%s lies in no folder that XProf could open. Give one with -o DIR", file->label);
+    }
+  }
+  if (input->kind == XF_FROM_ARCHIVE) {
+    return place_in_logdir(arena, input, folder_beside_file(arena, input->files.items[0].path, ""), place);
+  }
+  place->folder = side_folder(arena, input);
+  if (place->folder) {
+    place->origin = origin_of(arena, input, place);
+  } else {
+    place->folder = xf_home_of(arena, input);
+  }
+  return true;
+}

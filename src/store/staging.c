@@ -1,0 +1,185 @@
+#include "store/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "input/path.h"
+
+#define LOCKED_PREFIX ".xplane-fix-run-"
+#define UNLOCKED_PREFIX ".xplane-fix-out-"
+#define TEMPORARY_SUFFIX ".tmp"
+
+enum { ATTEMPTS = 100 };
+
+typedef struct xf_staged {
+  const char *path, *temporary;
+  int fd;
+  bool exists; /* under its temporary name */
+} staged;
+
+xf_permissions xf_permissions_of(const char *path) {
+  struct stat info;
+  if (!path || stat(path, &info) != 0) return (xf_permissions){0};
+  return (xf_permissions){true, info.st_mode & 0666, info.st_uid, info.st_gid};
+}
+
+static void remove_if_empty(void *path) { rmdir(path); }
+
+bool xf_make_folders(xf_arena *arena, const char *path) {
+  /* A job that fails beside this one takes its empty folders back, which may be our parents: so try again. */
+  xf_strings missing = {0};
+  *XF_PUSH(arena, missing) = path;
+  for (int setbacks = 0; missing.count;) {
+    char *folder = xf_path_trim(arena, missing.items[missing.count - 1]);
+    if (mkdir(folder, 0777) == 0) {
+      xf_defer(arena, remove_if_empty, folder);
+      missing.count--;
+      continue;
+    }
+    int cause = errno;
+    if (xf_path_is_folder(folder)) {
+      missing.count--;
+    } else if (cause == ENOENT && setbacks++ < 10 * ATTEMPTS) {
+      const char *parent = xf_path_parent(arena, folder);
+      *XF_PUSH(arena, missing) = parent;
+    } else {
+      errno = cause == EEXIST ? ENOTDIR : cause;
+      return xf_fail_errno(arena, XPLANEFIX_ERROR_OUTPUT, "cannot make the folder %s", folder);
+    }
+  }
+  return true;
+}
+
+static void unlock(void *fd) {
+  /* Closing alone would leave the lock with any child that the host program forked meanwhile. */
+  flock(*(int *)fd, LOCK_UN);
+}
+
+bool xf_lock_folder(xf_arena *arena, const char *folder, bool to_write) {
+  int *fd = XF_NEW(arena, int);
+  *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (*fd < 0) return errno != ENOENT && errno != ENOTDIR;
+  xf_defer_close(arena, *fd);
+  xf_defer(arena, unlock, fd);
+  /* Where a file system has no locks we go on without: files still appear whole. Polling lets a caller
+   * cancel. */
+  while (flock(*fd, (to_write ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0 &&
+         (errno == EWOULDBLOCK || errno == EINTR)) {
+    xf_progress(arena, 0);
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+  }
+  struct stat locked, named;
+  return fstat(*fd, &locked) == 0 && stat(folder, &named) == 0 && locked.st_ino == named.st_ino;
+}
+
+static void take_back(void *data) {
+  const staged *file = data;
+  if (file->fd >= 0) close(file->fd);
+  if (file->exists) unlink(file->temporary);
+}
+
+static staged *add(xf_staging *staging, const char *name) {
+  xf_arena *arena = staging->arena;
+  staged *file = XF_NEW(arena, staged);
+  *file = (staged){xf_path_join(arena, staging->folder, name), .fd = -1};
+  xf_defer(arena, take_back, file);
+  return file;
+}
+
+static void name_temporary(const xf_staging *staging, staged *file, int attempt) {
+  file->temporary = xf_format(staging->arena, "%s/%s%d-%zu-%d" TEMPORARY_SUFFIX, staging->folder,
+                              staging->is_locked ? LOCKED_PREFIX : UNLOCKED_PREFIX, (int)gettid(),
+                              staging->files.count, attempt);
+}
+
+static bool fail_to_write(const xf_staging *staging, const staged *file) {
+  bool is_refused = staging->is_locked && (errno == EACCES || errno == EROFS || errno == EPERM);
+  xf_fail_errno(staging->arena, XPLANEFIX_ERROR_OUTPUT, "cannot write %s", file->path);
+  if (!is_refused) return false;
+  return xf_fail(staging->arena, XPLANEFIX_ERROR_OUTPUT, "%s. -o DIR writes a log folder elsewhere",
+                 xf_error(staging->arena)->message);
+}
+
+/* Only root can give a file away, and some file systems have no modes: neither is worth failing for. */
+static void apply(int fd, xf_permissions permissions) {
+  bool has_group =
+      fchown(fd, permissions.owner, permissions.group) == 0 || fchown(fd, (uid_t)-1, permissions.group) == 0;
+  /* What the profile's group may do must not pass to another group. */
+  mode_t mode = permissions.mode;
+  fchmod(fd, has_group ? mode : mode & (0707 | (mode & 07) << 3));
+}
+
+bool xf_stage_begin(xf_staging *staging, const char *name, xf_permissions permissions, xf_spool *spool) {
+  staged *file = add(staging, name);
+  if (xf_path_is_folder(file->path)) {
+    errno = EISDIR;
+    return fail_to_write(staging, file);
+  }
+  for (int attempt = 0; file->fd < 0; attempt++) {
+    name_temporary(staging, file, attempt);
+    file->fd =
+        open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions.is_known ? 0600 : 0666);
+    if (file->fd < 0 && (errno != EEXIST || attempt == ATTEMPTS)) return fail_to_write(staging, file);
+  }
+  file->exists = true;
+  *XF_PUSH(staging->arena, staging->files) = file;
+  if (permissions.is_known) apply(file->fd, permissions);
+  *spool = xf_spool_of_descriptor(staging->arena, file->path, file->fd);
+  return true;
+}
+
+bool xf_stage_end(xf_staging *staging, xf_spool *spool) {
+  staged *file = staging->files.items[staging->files.count - 1];
+  if (!xf_spool_flush(spool)) return false;
+  xf_release(staging->arena, spool->pending.data, spool->pending.capacity);
+  file->fd = -1;
+  /* A network file system may report a full disk only now. */
+  return close(spool->fd) == 0 || fail_to_write(staging, file);
+}
+
+bool xf_stage_bytes(xf_staging *staging, const char *name, xf_permissions permissions, xf_str bytes) {
+  xf_spool spool;
+  if (!xf_stage_begin(staging, name, permissions, &spool)) return false;
+  if (!xf_write_all(spool.fd, bytes))
+    return fail_to_write(staging, staging->files.items[staging->files.count - 1]);
+  return xf_stage_end(staging, &spool);
+}
+
+bool xf_stage_link(xf_staging *staging, const char *name, const char *target) {
+  staged *file = add(staging, name);
+  name_temporary(staging, file, 0);
+  file->exists = symlink(target, file->temporary) == 0;
+  if (file->exists) *XF_PUSH(staging->arena, staging->files) = file;
+  return file->exists;
+}
+
+bool xf_stage_commit(xf_staging *staging) {
+  XF_EACH (each, staging->files) {
+    staged *file = *each;
+    if (rename(file->temporary, file->path) != 0) return fail_to_write(staging, file);
+    file->exists = false;
+  }
+  return true;
+}
+
+bool xf_name_is_leftover(const char *name) {
+  return xf_starts_with(name, LOCKED_PREFIX) && xf_ends_with(name, TEMPORARY_SUFFIX);
+}
+
+bool xf_remove_file(xf_arena *arena, const char *folder, const char *name) {
+  const char *path = xf_path_join(arena, folder, name);
+  return unlink(path) == 0 || errno == ENOENT ||
+         xf_fail_errno(arena, XPLANEFIX_ERROR_OUTPUT, "cannot remove %s", path);
+}
+
+bool xf_with_cleanup(xf_arena *arena, xf_job *job, void *data) {
+  xf_arena *scratch = xf_arena_child(arena);
+  bool ok = xf_guard(scratch, job, data);
+  xf_arena_free(scratch);
+  return ok;
+}
