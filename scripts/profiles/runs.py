@@ -50,9 +50,11 @@ def _truth(compiled: Compiled) -> dict[str, Any]:
     return {"module": compiled.hlo.hlo_module.name, **about, "kernels": list(kernels.values())}
 
 
-def _plain(programs: list[Program], folder: Path, gpu: str = "h100", dump: str = "", **how: Any) -> None:
+def _plain(
+    programs: list[Program], folder: Path, gpu: str = "h100", dump: str = "", steps: int = 3, **how: Any
+) -> None:
     compiled = [compile_for(gpu, program) for program in programs]
-    _save(record(compiled, **{"steps": 3} | how), folder)
+    _save(record(compiled, steps, **how), folder)
     if dump:
         _save_dump(compiled, folder / "xla_dump", dump)
 

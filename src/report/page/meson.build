@@ -1,9 +1,11 @@
 sources += files(
+  'canvas.c',
   'data_table.c',
   'html.c',
   'labels.c',
   'markup.c',
   'plot.c',
+  'roof_lines.c',
   'roofline.c',
   'roofs.c',
   'run_tables.c',

@@ -1,0 +1,98 @@
+#include "report/page/roof_lines.h"
+
+#include <math.h>
+
+#include "report/format.h"
+
+/* What tells this GPU from the others, with a space after it, where there are others. */
+static const char *gpu_prefix(const xf_canvas *self, const xf_roof *roof) {
+  static const char *const makers[] = {"NVIDIA ", "Tesla ", "GeForce ", "AMD ", "Instinct "};
+  if (!self->plot.has_several_gpus) return "";
+  const char *name = roof->gpu;
+  for (size_t i = 0; i < XF_COUNT(makers); i++) {
+    if (xf_starts_with(name, makers[i])) name += strlen(makers[i]);
+  }
+  size_t size = 0;
+  while (name[size] && name[size] != '(' && !(strchr(" -", name[size]) && strcspn(name, "0123456789") < size))
+    size++;
+  const char *model = xf_str_copy(self->arena, xf_str_trim((xf_str){name, size}));
+  return xf_format(self->arena, "%s ", xf_fit_text(self->arena, model, 14));
+}
+
+const char *xf_roof_name(const xf_canvas *self, const xf_roof *roof) {
+  xf_buffer types = {self->arena};
+  for (xf_math math = XF_MATH_F64; math < XF_MATH_COUNT; math++) {
+    if (roof->types & XF_MATH_BIT(math)) xf_putf(&types, "%s%s", types.size ? "/" : "", xf_math_label(math));
+  }
+  const char *kind = roof->is_measured ? " measured" : roof->is_scalar ? " CUDA cores" : "";
+  return xf_format(self->arena, "%s%s%s %s", gpu_prefix(self, roof),
+                   xf_fit_text(self->arena, types.size ? types.data : "peak", 16), kind,
+                   xf_show_rate(self->arena, roof->peak));
+}
+
+static const char *roof_colour(const xf_canvas *self, const xf_roof *roof) {
+  if (self->plot.runs->count > 1 && !self->plot.has_several_gpus) return "untyped";
+  return xf_canvas_colour(self, roof->run, (xf_math)(31 - __builtin_clz(roof->types)));
+}
+
+static void put_obstacle(xf_canvas *self, const char *css_class, xf_segment line) {
+  xf_draw_line(self, css_class, line);
+  *XF_PUSH(self->arena, self->room.lines) = line;
+}
+
+/* Names stand to the right of the plot, each as near to its roof as those above and below it allow. */
+void xf_draw_peaks(xf_canvas *self) {
+  xf_box area = self->room.area;
+  double least_y = area.top;
+  size_t left = self->plot.roofs.count;
+  XF_EACH (roof, self->plot.roofs) {
+    left--;
+    if (!roof->peak) continue;
+    const char *paint = roof_colour(self, roof);
+    double y = xf_canvas_y(self, roof->peak),
+           x = roof->bandwidth ? xf_canvas_x(self, roof->peak / roof->bandwidth) : area.left;
+    put_obstacle(self, xf_format(self->arena, "roof %s%s", paint, roof->is_measured ? " measured" : ""),
+                 (xf_segment){x, y, area.right, y});
+    double name_y = fmin(fmax(y, least_y), area.bottom - (double)left * XF_LABEL_HEIGHT);
+    least_y = name_y + XF_LABEL_HEIGHT;
+    xf_draw_line(self, xf_format(self->arena, "leader %s", paint),
+                 (xf_segment){area.right, y, area.right + 12, name_y});
+    xf_draw_text(self, xf_format(self->arena, "label peak %s", paint), area.right + 16, name_y + 4,
+                 xf_roof_name(self, roof));
+  }
+}
+
+xf_slopes xf_draw_slopes(xf_canvas *self) {
+  xf_slopes drawn = {0};
+  XF_EACH (roof, self->plot.roofs) {
+    bool is_new = roof->bandwidth > 0;
+    XF_EACH (other, drawn) {
+      is_new &= other->roof->bandwidth != roof->bandwidth || other->roof->is_measured != roof->is_measured;
+    }
+    if (!is_new) continue;
+    double from = fmax(pow(10, self->x.low), pow(10, self->y.low) / roof->bandwidth);
+    double to =
+        fmin(pow(10, self->x.high), (roof->peak ? roof->peak : pow(10, self->y.high)) / roof->bandwidth);
+    if (from >= to) continue;
+    xf_segment line = {xf_canvas_x(self, from), xf_canvas_y(self, from * roof->bandwidth),
+                       xf_canvas_x(self, to), xf_canvas_y(self, to * roof->bandwidth)};
+    const char *paint = self->plot.has_several_gpus ? roof_colour(self, roof) : "untyped";
+    put_obstacle(self, xf_format(self->arena, "roof %s%s", paint, roof->is_measured ? " measured" : ""),
+                 line);
+    *XF_PUSH(self->arena, drawn) = (xf_slope){roof, line};
+  }
+  return drawn;
+}
+
+void xf_label_slopes(xf_canvas *self, xf_slopes drawn) {
+  XF_EACH (each, drawn) {
+    xf_segment line = each->line;
+    const char *text = xf_format(self->arena, "%s%s%s", gpu_prefix(self, each->roof),
+                                 each->roof->is_measured ? "measured " : "",
+                                 xf_show_bandwidth(self->arena, each->roof->bandwidth));
+    xf_disc on_line = {line.x1 + (line.x2 - line.x1) * 0.7, line.y1 + (line.y2 - line.y1) * 0.7, 0};
+    if (!xf_draw_label(self, "label bandwidth", on_line, text))
+      *XF_PUSH(self->arena, self->plot.notes) =
+          xf_format(self->arena, "A slope without a label is %s.", text);
+  }
+}
