@@ -33,11 +33,13 @@ build_needs=(
   "libzstd-dev has_library libzstd"
 )
 
-missing_of() {
+# Sets `missing`.
+find_missing() {
   local need
+  missing=()
   for need in "$@"; do
     # shellcheck disable=SC2086 # The command's words are to be split.
-    ${need#* } || echo "${need%% *}"
+    ${need#* } || missing+=("${need%% *}")
   done
 }
 
@@ -59,7 +61,7 @@ update_package_lists() {
 
 require() {
   local missing
-  mapfile -t missing < <(missing_of "$@")
+  find_missing "$@"
   [ ${#missing[@]} = 0 ] && return
   has apt-get || die "Please install these, or what your system calls them, and try again: ${missing[*]}"
   say "Missing: ${missing[*]}"
@@ -71,14 +73,14 @@ require() {
     say "Without root or sudo, unpacking them into $unpacked."
     unpack_packages "${missing[@]}" || die "Could not fetch them. Please have these installed: ${missing[*]}"
   fi
-  mapfile -t missing < <(missing_of "$@")
+  find_missing "$@"
   [ ${#missing[@]} = 0 ] || die "Still missing: ${missing[*]}"
 }
 
 # For what only some checks need, and not every system offers. Those checks are skipped without it.
 want() {
   local missing package offered=()
-  mapfile -t missing < <(missing_of "$@")
+  find_missing "$@"
   [ ${#missing[@]} = 0 ] && return
   say "Missing, and needed by some checks: ${missing[*]}"
   has apt-get && find_root || return 0

@@ -29,7 +29,7 @@ mend_link() {
 # Packages expect to lie at /, and name their own files by absolute paths.
 relocate_packages() {
   local file
-  while IFS= read -r file; do mend_link "$file"; done < <(find "$unpacked" -type l)
+  find "$unpacked" -type l | while IFS= read -r file; do mend_link "$file"; done
   find "$unpacked" -name '*.pc' -type f -exec sed -i "s|=/usr|=$unpacked/usr|" {} +
   # Linker scripts.
   find "$unpacked" -name 'lib[cm].so' -type f -exec sed -i -E 's#/usr/lib/[^ ]*/([^ /]*\.a)#\1#g' {} +

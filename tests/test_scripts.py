@@ -1,0 +1,32 @@
+"""The project's own scripts."""
+
+import shutil
+import subprocess
+import sys
+
+from support import ROOT
+
+
+def test_an_include_from_a_later_folder_is_refused(tmp_path):
+    shutil.copy(ROOT / "meson.build", tmp_path)
+    for layer, included in [("hlo", "base/str.h"), ("base", "hlo/module.h"), ("stray", "base/str.h")]:
+        (tmp_path / "src" / layer).mkdir(parents=True)
+        (tmp_path / "src" / layer / "a.c").write_text(f'#include <sys/stat.h>\n#include "{included}"\n')
+    command = [sys.executable, ROOT / "scripts" / "check_includes.py", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert done.stderr.splitlines() == [
+        "src/base/a.c:2: base may not include from hlo",
+        "src/stray/a.c: meson.build does not list the folder stray",
+    ]
+
+
+def test_without_apt_the_run_script_names_what_is_missing(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    for tool in ["bash", "dirname", "readlink"]:
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    command = [tmp_path / "scripts" / "run", "--version"]
+    done = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert {"gcc", "meson", "libarchive-dev"} <= set(done.stderr.split())
+    assert "cmocka" not in done.stderr
