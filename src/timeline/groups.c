@@ -36,11 +36,22 @@ typedef struct {
 
 typedef XF_VEC(xf_root) root_list;
 
+static bool is_host_or_device(const xf_plane *plane) {
+  static const char *const hosts[] = {"/host:CPU",       "/host:metadata",
+                                      "/host:tfstreamz", "/host:python-tracer",
+                                      "/host:CUPTI",     "/host:__ScopeRangeCallStack__",
+                                      "Host CPUs",       "Syscalls"};
+  for (size_t i = 0; i < XF_COUNT(hosts); i++) {
+    if (xf_starts_with(plane->name, hosts[i])) return true;
+  }
+  return xf_starts_with(plane->name, "/device");
+}
+
 bool xf_space_is_grouped(const xf_space *space) {
   XF_EACH (plane, space->planes) {
-    if (plane->stat_kinds & XF_STAT_BIT(XF_STAT_GROUP_ID)) return true;
+    if (is_host_or_device(plane) && !(plane->stat_kinds & XF_STAT_BIT(XF_STAT_GROUP_ID))) return false;
   }
-  return false;
+  return true;
 }
 
 bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host) {

@@ -17,7 +17,7 @@ typedef struct {
   bool *eager_types;                  /* beside the host plane's event types */
 } xf_groups;
 
-/* Whether the events carry their steps, as those of older TensorFlow do. */
+/* Whether all planes were saved with their steps, as by older TensorFlow. */
 bool xf_space_is_grouped(const xf_space *space);
 /* False if the names in the profile show that grouping would find nothing, or that XProf would not try. */
 bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host);

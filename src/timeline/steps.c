@@ -82,7 +82,8 @@ static uint64_t step_of(open_steps *steps, const stretches *found, uint64_t grou
 /* From here on, the `group` of each event of one GPU is its place among the open steps. */
 static void place_events(open_steps *steps, xf_stream *streams, size_t count, bool is_grouped) {
   stretches found = {xf_arena_child(steps->arena)};
-  (is_grouped ? take_saved_stretches : derive_stretches)(&found, streams, count);
+  take_saved_stretches(&found, streams, count);
+  if (!is_grouped) derive_stretches(&found, streams, count);
   uint64_t group = XF_UNGROUPED, step = XF_UNGROUPED;
   for (size_t i = 0; i < count; i++) {
     XF_EACH (event, streams[i].events) {
@@ -149,8 +150,10 @@ static void mark_eager_sites(xf_arena *arena, const xf_streams *streams, const x
 bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *groups,
                    const xf_gpu_timeline *const *gpus, size_t count, xf_steps *steps) {
   *steps = (xf_steps){.eager_sites = XF_NEW_ARRAY(arena, bool *, count)};
-  bool is_grouped = xf_space_is_grouped(space);
-  if (!is_grouped && groups->launches.count == 0) return true;
+  bool has_groups = groups->launches.count > 0, is_grouped = xf_space_is_grouped(space);
+  for (size_t i = 0; i < count; i++)
+    has_groups |= (gpus[i]->plane->stat_kinds & XF_STAT_BIT(XF_STAT_GROUP_ID)) != 0;
+  if (!has_groups) return true;
   open_steps found = {xf_arena_child(arena)};
   xf_streams streams;
   bool ok = xf_streams_read(found.arena, is_grouped ? NULL : groups, gpus, count, &streams);

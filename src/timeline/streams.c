@@ -73,7 +73,8 @@ static bool read_stream(xf_arena *arena, void *data, size_t index) {
     xf_cursor_stats(&cursor, &event, wanted & gpu->plane->stat_kinds, &stats);
     xf_activity activity = activity_of((xf_activity)walk->activities[stream.gpu][event.type->index], &stats);
     uint64_t group = xf_stat_uint(&stats, XF_STAT_GROUP_ID, XF_UNGROUPED);
-    if (!walk->groups && (int64_t)group < 0) continue;
+    if ((int64_t)group < 0) group = XF_UNGROUPED;
+    if (!walk->groups && group == XF_UNGROUPED) continue;
     if (walk->groups && activity != XF_ACTIVITY_COUNT) {
       const xf_grouped_launch *launch =
           xf_groups_launch(walk->groups, xf_stat_uint(&stats, XF_STAT_CORRELATION_ID, 0), &hint);
@@ -99,7 +100,7 @@ bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_time
     XF_EACH (type, plane->event_types)
       walk.activities[gpu][type->index] = (uint8_t)activity_named(type->name);
     XF_EACH (line, plane->lines) {
-      bool marks_steps = !groups && (uint32_t)line->id == STEPS_LINE_ID;
+      bool marks_steps = (uint32_t)line->id == STEPS_LINE_ID;
       if (marks_steps || !xf_line_is_derived(line))
         *XF_PUSH(arena, *streams) = (xf_stream){gpu, line, marks_steps};
     }

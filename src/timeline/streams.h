@@ -27,7 +27,8 @@ typedef struct {
 
 typedef XF_VEC(xf_stream) xf_streams;
 
-/* By GPU. With `groups` NULL, events are taken to carry their groups. */
+/* By GPU. An event is in the group of its launch, or else in the one it was saved with. `groups` is NULL
+ * for a profile that was saved grouped. */
 bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_timeline *const *gpus,
                      size_t count, xf_streams *streams);
 
