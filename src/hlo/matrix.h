@@ -58,8 +58,8 @@ typedef enum { XF_FORWARD, XF_BACKWARD_INPUT, XF_BACKWARD_FILTER, XF_BACKWARD } 
 typedef struct {
   xf_matrix_kind kind;
   xf_direction direction;
-  int64_t batch, m, n, k;
-  int64_t flops;
+  int64_t batch, m, n, k; /* as executed, with any zeros that XLA added to round them up */
+  int64_t flops; /* without those zeros, and without the scores that a fixed mask hides */
   const xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
   const xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
   xf_dtype lhs_type, rhs_type;

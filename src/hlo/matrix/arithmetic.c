@@ -166,7 +166,9 @@ static const char *why_tile_widens(const xf_reading *reading, const xf_product *
   bool is_hopper = reading->target->cc == 90;
   bool warps_fit = is_hopper ? tile->warps % 4 == 0 : tile->warps == 4 || tile->warps == 8;
   int64_t n_step = xf_jaxlib_is_at_least(reading->target, 0, 8, 0) ? 16 : 8;
-  if (is_hopper && product->precision == XF_PRECISION_HIGHEST)
+  if (is_hopper && reading->op->backend == XF_BACKEND_PALLAS)
+    return "Pallas asks for an exact FP32 sum, which this GPU's FP8 instruction does not give";
+  if (is_hopper && product->precision == XF_PRECISION_HIGHEST && xf_jaxlib_is_at_least(reading->target, 0, 11, 2))
     return "precision=\"highest\" keeps Triton from using the FP8 instruction";
   if (warps_fit && tile->m % 64 == 0 && tile->n % n_step == 0 && (!tile->k || tile->k >= 32)) return NULL;
   return xf_format(
@@ -214,7 +216,7 @@ static void judge_triton(const xf_reading *reading, const xf_product *product) {
     return;
   }
   if (is_narrow_float(op->tensor_math)) judge_narrow_triton(reading, product);
-  if (product->algorithm == ALGORITHM_BF16_X9 && xf_jaxlib_is_at_least(reading->target, 0, 10, 0) &&
+  if (product->algorithm == ALGORITHM_BF16_X9 && xf_jaxlib_is_at_least(reading->target, 0, 9, 0) &&
       !reading->target->is_amd) {
     op->tensor_math = XF_MATH_TF32;
     op->passes = 1;

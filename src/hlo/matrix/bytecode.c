@@ -13,6 +13,7 @@ enum {
   TENSOR_TYPE = 13,
   INTEGER_ATTRIBUTE = 8
 };
+enum { E5M2_TYPE = 22, E4M3FN_TYPE = 24, E5M2FNUZ_TYPE, E4M3FNUZ_TYPE }; /* older versions spell these out */
 enum { DEEPEST_REGION = 64 };
 
 /* After any failure it is empty, and reads zeros. */
@@ -166,6 +167,10 @@ static xf_dtype element_type(entry type) {
     case F16_TYPE: return XF_DTYPE_F16;
     case F32_TYPE: return XF_DTYPE_F32;
     case F64_TYPE: return XF_DTYPE_F64;
+    case E5M2_TYPE: return XF_DTYPE_F8E5M2;
+    case E4M3FN_TYPE: return XF_DTYPE_F8E4M3FN;
+    case E5M2FNUZ_TYPE: return XF_DTYPE_F8E5M2FNUZ;
+    case E4M3FNUZ_TYPE: return XF_DTYPE_F8E4M3FNUZ;
     default: return XF_DTYPE_UNKNOWN;
   }
 }

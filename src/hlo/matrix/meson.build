@@ -10,7 +10,9 @@ sources += files(
   'fusion.c',
   'handwritten.c',
   'op.c',
+  'origin.c',
   'reading.c',
   'signature.c',
   'tiling.c',
+  'unpad.c',
 )

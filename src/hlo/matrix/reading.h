@@ -53,6 +53,9 @@ enum { XF_ALGORITHM_BF16_X3 = 7, XF_ALGORITHM_BF16_X6 = 8, XF_ALGORITHM_TF32_X3 
 int xf_algorithm_named(const char *name);
 void xf_judge_arithmetic(xf_reading *reading);
 
+/* unpad.c */
+void xf_leave_out_padding(xf_product *product);
+
 /* signature.c */
 const char *xf_signature(const xf_reading *reading);
 
