@@ -51,6 +51,10 @@ typedef enum {
 
 typedef enum { XF_FORWARD, XF_BACKWARD_INPUT, XF_BACKWARD_FILTER, XF_BACKWARD } xf_direction;
 
+enum { XF_PRECISION_DEFAULT, XF_PRECISION_HIGH, XF_PRECISION_HIGHEST };
+/* Some of PrecisionConfig.Algorithm. */
+enum { XF_ALGORITHM_BF16_X3 = 7, XF_ALGORITHM_BF16_X6, XF_ALGORITHM_TF32, XF_ALGORITHM_TF32_X3 };
+
 /* One product. A convolution is told as its implicit GEMM in the forward direction: `batch` is the groups,
  * `m` the output positions, `n` a group's output features, `k` a group's input features times the window. In
  * attention, `batch` covers the heads, `m` and `n` are the query and key lengths, and `k` is the head size.
@@ -63,7 +67,7 @@ typedef struct {
   const xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
   const xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
   xf_dtype lhs_type, rhs_type;
-  int precision; /* the highest that an operand asks for: 0, 1 HIGH, 2 HIGHEST */
+  int precision; /* the highest that an operand asks for */
   int algorithm; /* PrecisionConfig.Algorithm; 0 if unset */
 } xf_product;
 

@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "hlo/matrix.h"
 
-enum { XF_PRECISION_DEFAULT, XF_PRECISION_HIGH, XF_PRECISION_HIGHEST };
-
 typedef struct {
   xf_arena *arena;
   xf_arena *scratch; /* made on first use: see xf_reading_json */
@@ -49,7 +47,6 @@ xf_product_reader xf_read_fusion;                                    /* fusion.c
 void xf_read_tiling(xf_reading *reading, const xf_instruction *fusion, const cJSON *config);
 
 /* arithmetic.c: eligibility, the expected use of Tensor Cores and the math types. */
-enum { XF_ALGORITHM_BF16_X3 = 7, XF_ALGORITHM_BF16_X6 = 8, XF_ALGORITHM_TF32_X3 = 10 };
 int xf_algorithm_named(const char *name);
 void xf_judge_arithmetic(xf_reading *reading);
 

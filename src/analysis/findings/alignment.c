@@ -1,0 +1,173 @@
+/* misaligned: rows that are no multiple of 16 bytes, by the HLO or by the kernel's name. */
+#include <math.h>
+
+#include "analysis/findings/finder.h"
+#include "analysis/findings/strides.h"
+
+/* Below this size, padding adds so much work that it may well lose. */
+enum { SMALLEST_WORTH_PADDING = 32 };
+
+static const char saving_method[] =
+    "The kernels that only pad and slice go. A product at up to 4 bytes' alignment is taken to become twice as fast, "
+    "and one at 8 bytes a third faster, within 70% of the peak and 80% of the memory bandwidth. Published cases "
+    "range from 1.2 to 3.5 times, and more.";
+
+static int bits_of(xf_dtype type) { return XF_MAX(xf_dtype_bits(type), 1); }
+
+/* The largest power of two, up to 16 bytes, that divides the size. */
+static int64_t alignment_bits(int64_t elements, xf_dtype type) {
+  int64_t bits = elements % XF_ALIGNMENT_BITS * bits_of(type) | XF_ALIGNMENT_BITS;
+  return bits & -bits;
+}
+
+static int64_t padded_size(const xf_odd_stride *stride, int64_t to_bytes) {
+  return xf_round_up(stride->elements, to_bytes * 8 / alignment_bits(1, stride->type));
+}
+
+static const char *bytes_of(xf_arena *arena, const xf_odd_stride *stride) {
+  return xf_format(arena, "%.15g bytes of %s", (double)stride->elements * bits_of(stride->type) / 8,
+                   xf_dtype_name(stride->type));
+}
+
+static const char *message_of(xf_arena *arena, const xf_strides *strides) {
+  xf_buffer out = {arena};
+  xf_put(&out, "Not a multiple of 16 bytes: ");
+  for (const xf_odd_stride *odd = strides->odd; odd < strides->odd + strides->count; odd++) {
+    if (odd > strides->odd) xf_put(&out, "; ");
+    xf_putf(&out, odd->label ? "%s = %lld elements (%s)" : "%s that starts at element %lld (%s)",
+            odd->label ? odd->label : "a slice", (long long)odd->elements, bytes_of(arena, odd));
+  }
+  xf_put_char(&out, '.');
+  return xf_buffer_text(&out);
+}
+
+static const char *remedy_of(xf_arena *arena, const xf_strides *strides) {
+  xf_buffer out = {arena};
+  bool is_small = false;
+  for (const xf_odd_stride *odd = strides->odd; odd < strides->odd + strides->count; odd++) {
+    if (out.size) xf_put_char(&out, ' ');
+    if (!odd->label) {
+      xf_putf(&out, "Start the slice at a multiple of %lld elements.",
+              (long long)(XF_ALIGNMENT_BITS / alignment_bits(1, odd->type)));
+      continue;
+    }
+    int64_t least = padded_size(odd, 16), best = padded_size(odd, 128);
+    xf_putf(&out, "Pad %s from %lld to %lld", odd->label, (long long)odd->elements, (long long)least);
+    if (best > least && best - odd->elements <= odd->elements / 32)
+      xf_putf(&out, ", or to %lld for a multiple of 128 bytes", (long long)best);
+    xf_put_char(&out, '.');
+    is_small |= odd->elements < SMALLEST_WORTH_PADDING;
+  }
+  xf_put(&out, is_small ? " Measure it: at so small a size, the added work can outweigh the gain."
+                        : " Do so where the arrays are made, not in each step.");
+  return xf_buffer_text(&out);
+}
+
+/* Whether the rule is a requirement or only makes the product faster. */
+static const char *rule_of(const xf_unit *unit) {
+  const xf_matrix_op *matrix = unit->matrix;
+  xf_backend backend = matrix ? matrix->backend : XF_BACKEND_UNKNOWN;
+  if (backend == XF_BACKEND_TRITON)
+    return "Alignment is not required: Triton still uses Tensor Cores, but with narrower loads and stores.";
+  if (backend == XF_BACKEND_CUBLAS && xf_math_of_dtype(unit->product->lhs_type) == XF_MATH_FP8)
+    return "FP8 products in cuBLASLt require 16 bytes, so XLA pads them in every step.";
+  if (matrix && matrix->kind == XF_MATRIX_CONVOLUTION)
+    return "Alignment is not required since cuDNN 7.6.3, but its fastest kernels need channels in multiples of 16 bytes.";
+  if (unit->gpu->cc && unit->gpu->cc < 80)
+    return "Before cuBLAS 11, Tensor Cores require 16 bytes. Since then, alignment only makes them faster.";
+  return unit->gpu->cc >= 90 ? "Alignment is not required for Tensor Cores, but this GPU's fastest kernels load through "
+                               "TMA, which requires 16 bytes."
+                             : "Alignment is not required for Tensor Cores, but 16 bytes are faster, and 128 are best.";
+}
+
+/* The alignment that a kernel's name states, where that is less than 16 bytes; else 0. */
+static int named_bits(const xf_unit *unit) {
+  const xf_kernel_name *name = unit->name;
+  xf_math stored = name->storage ? name->storage : unit->kernel->math_type;
+  int64_t bits = (int64_t)name->align_elements * xf_math_bits(stored);
+  return bits > 0 && bits < XF_ALIGNMENT_BITS && unit->kernel->uses_tensor_core != XF_NO ? (int)bits : 0;
+}
+
+static int64_t saving_at(const xf_unit *unit, int64_t bits) {
+  double share = bits <= 32 ? 0.5 : 0.25, headroom = xf_headroom(unit, xf_peak_in_use(unit));
+  return xf_share_of(unit->kernel->time_ns, isnan(headroom) ? share : fmin(share, headroom));
+}
+
+static void cite_name(xf_finder *finder, xf_case *found, const xf_unit *unit) {
+  enum { NAME_WIDTH = 80 };
+  int built_for = unit->name->built_for_cc;
+  const char *age = built_for && built_for / 10 < unit->gpu->cc / 10
+                        ? xf_format(finder->arena, ", and was written for an older generation (sm_%d)", built_for)
+                        : "";
+  xf_add_evidence(finder, found, "%s loads %g bytes at a time%s.",
+                  xf_kernel_name_shorten(finder->arena, unit->kernel->name, NAME_WIDTH), named_bits(unit) / 8.0, age);
+}
+
+static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_strides *strides) {
+  xf_arena *arena = finder->arena;
+  xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message_of(arena, strides),
+                               remedy_of(arena, strides));
+  found->saving_method = saving_method;
+  int64_t worst_bits = XF_ALIGNMENT_BITS, overhead_ns = 0;
+  bool is_padded = false, has_offset = false;
+  for (const xf_odd_stride *odd = strides->odd; odd < strides->odd + strides->count; odd++) {
+    if (!odd->label || odd->elements >= SMALLEST_WORTH_PADDING)
+      worst_bits = XF_MIN(worst_bits, alignment_bits(odd->executed, odd->type));
+    is_padded |= odd->executed != odd->elements;
+    has_offset |= !odd->label;
+  }
+  xf_add_claim(finder, found, unit->index, worst_bits < XF_ALIGNMENT_BITS ? saving_at(unit, worst_bits) : XF_UNKNOWN_AMOUNT);
+  for (size_t i = 0; i < XF_COUNT(strides->overhead) && is_padded; i++)
+    overhead_ns = xf_add(overhead_ns, xf_claim_overhead(finder, found, unit, strides->overhead[i], false));
+
+  const char *what = xf_describe_unit(finder, unit);
+  if (overhead_ns > 0) {
+    xf_add_evidence(finder, found, "%s is what XLA padded it to. The kernels that pad and slice take %s.", what,
+                    xf_describe_time(arena, overhead_ns));
+  } else {
+    xf_add_evidence(finder, found, is_padded ? "%s is what XLA padded it to." : "%s runs without padding.", what);
+  }
+  if (named_bits(unit)) cite_name(finder, found, unit);
+  *XF_PUSH(arena, found->closing) = rule_of(unit);
+  if (has_offset)
+    *XF_PUSH(arena, found->closing) = "XLA aligns a parameter to 16 bytes and other buffers to 256, but this kernel "
+                                      "reads the slice in place, so the offset undoes that.";
+}
+
+static void report_name(xf_finder *finder, const xf_unit *unit) {
+  xf_arena *arena = finder->arena;
+  int bits = named_bits(unit), elements = unit->name->align_elements;
+  int wanted = XF_ALIGNMENT_BITS * elements / bits;
+  const char *message = xf_format(arena,
+                                  "Matrix kernels run at align%d: their rows are aligned to %d element%s (%g bytes), and "
+                                  "the fast kernels need %d (16 bytes).",
+                                  elements, elements, elements == 1 ? "" : "s", bits / 8.0, wanted);
+  const char *remedy = xf_format(arena,
+                                 "Pad the contiguous dimension of each operand and of the result to a multiple of %d "
+                                 "elements, and start slices at such a multiple. A sequence length or a vocabulary size "
+                                 "is the usual cause.",
+                                 wanted);
+  xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message, remedy);
+  found->saving_method = saving_method;
+  xf_add_claim(finder, found, unit->index, saving_at(unit, bits));
+  cite_name(finder, found, unit);
+  *XF_PUSH(arena, found->closing) = rule_of(unit);
+}
+
+/* The 16-byte rule is NVIDIA's, and is about Tensor Core kernels. */
+static bool is_under_the_rule(const xf_unit *unit) {
+  const xf_matrix_op *matrix = unit->matrix;
+  return unit->product && unit->gpu->vendor != XF_VENDOR_AMD && matrix->eligible == XF_YES &&
+         matrix->backend != XF_BACKEND_SCALAR;
+}
+
+void xf_find_misalignment(xf_finder *finder) {
+  XF_EACH (unit, finder->units) {
+    xf_strides strides = is_under_the_rule(unit) ? xf_strides_of(unit->product) : (xf_strides){0};
+    if (strides.count) {
+      report_strides(finder, unit, &strides);
+    } else if (named_bits(unit)) {
+      report_name(finder, unit);
+    }
+  }
+}

@@ -1,0 +1,184 @@
+/* From cases to findings: like cases become one entry, and no kernel's time is counted twice. */
+#include "analysis/findings/finder.h"
+
+/* Past this many findings of one code, the rest share one entry. */
+enum { MOST_FINDINGS_OF_A_CODE = 10 };
+/* Lines of evidence on single cases. Every fallback is listed, so that it can be reported upstream. */
+enum { MOST_EVIDENCE = 6, MOST_FALLBACK_EVIDENCE = 200 };
+
+typedef struct {
+  XF_VEC(const xf_case *) cases; /* the first is the longest-running */
+  xf_strings folded;             /* the messages of the groups that it stands for, if several */
+  XF_VEC(xf_claim) claims;       /* one for each kernel */
+  xf_indices ops;
+  int64_t time_ns, saving_ns;
+} group;
+
+typedef XF_VEC(group) groups;
+
+static int by_kernel(const void *a, const void *b) {
+  const xf_claim *left = a, *right = b;
+  if (left->kernel != right->kernel) return XF_COMPARE(left->kernel, right->kernel);
+  return XF_COMPARE(right->saving_ns, left->saving_ns);
+}
+
+static int ascending(const void *a, const void *b) { return XF_COMPARE(*(const size_t *)a, *(const size_t *)b); }
+
+static void add_up(const xf_finder *finder, group *like) {
+  like->claims.count = like->ops.count = 0;
+  XF_EACH (found, like->cases) {
+    XF_EACH (claim, (*found)->claims) *XF_PUSH(finder->arena, like->claims) = *claim;
+    if ((*found)->op != XF_NONE) *XF_PUSH(finder->arena, like->ops) = (*found)->op;
+  }
+  XF_SORT(finder->arena, like->claims, by_kernel);
+  XF_SORT(finder->arena, like->ops, ascending);
+  size_t kept = 0;
+  XF_EACH (op, like->ops) {
+    if (!kept || like->ops.items[kept - 1] != *op) like->ops.items[kept++] = *op;
+  }
+  like->ops.count = kept;
+
+  kept = 0;
+  like->time_ns = like->claims.count ? 0 : XF_UNKNOWN_AMOUNT;
+  like->saving_ns = XF_UNKNOWN_AMOUNT;
+  XF_EACH (claim, like->claims) {
+    if (kept && like->claims.items[kept - 1].kernel == claim->kernel) continue;
+    like->claims.items[kept++] = *claim;
+    like->time_ns = xf_add(like->time_ns, finder->run->kernels.items[claim->kernel].time_ns);
+    if (claim->saving_ns >= 0) like->saving_ns = xf_add(XF_MAX(like->saving_ns, 0), claim->saving_ns);
+  }
+  like->claims.count = kept;
+}
+
+/* Among those without a saving, faults of the whole capture come first. */
+static int most_saving_first(const void *a, const void *b) {
+  const group *left = a, *right = b;
+  if (left->saving_ns != right->saving_ns) return XF_COMPARE(right->saving_ns, left->saving_ns);
+  return XF_COMPARE((uint64_t)right->time_ns, (uint64_t)left->time_ns);
+}
+
+static groups gather(const xf_finder *finder) {
+  groups all = {0}, kept = {0};
+  xf_map index = {0};
+  XF_EACH (found, finder->cases) {
+    xf_str key = xf_str_of(xf_format(finder->arena, "%d %s", found->code, found->message));
+    size_t *place = xf_map_slot(finder->arena, &index, key);
+    if (*place == XF_NONE) {
+      *place = all.count;
+      XF_PUSH(finder->arena, all);
+    }
+    *XF_PUSH(finder->arena, all.items[*place].cases) = found;
+  }
+  XF_EACH (like, all) {
+    add_up(finder, like);
+    double least_ns = like->cases.items[0]->least_share * (double)finder->kernel_time_ns;
+    if (least_ns <= 0 || (double)like->saving_ns >= least_ns) *XF_PUSH(finder->arena, kept) = *like;
+  }
+  XF_SORT(finder->arena, kept, most_saving_first);
+  return kept;
+}
+
+static groups fold_the_smallest(const xf_finder *finder, const groups *all) {
+  groups kept = {0};
+  size_t seen[XF_FINDING_CODE_COUNT] = {0}, last[XF_FINDING_CODE_COUNT] = {0};
+  XF_EACH (like, *all) {
+    xf_finding_code code = like->cases.items[0]->code;
+    if (++seen[code] <= MOST_FINDINGS_OF_A_CODE) {
+      last[code] = kept.count;
+      *XF_PUSH(finder->arena, kept) = *like;
+      continue;
+    }
+    group *rest = &kept.items[last[code]];
+    if (!rest->folded.count) *XF_PUSH(finder->arena, rest->folded) = rest->cases.items[0]->message;
+    *XF_PUSH(finder->arena, rest->folded) = like->cases.items[0]->message;
+    XF_EACH (found, like->cases) *XF_PUSH(finder->arena, rest->cases) = *found;
+  }
+  XF_EACH (like, kept) {
+    if (like->folded.count) add_up(finder, like);
+  }
+  XF_SORT(finder->arena, kept, most_saving_first);
+  return kept;
+}
+
+static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+
+static const char *message_of(xf_arena *arena, const xf_finder *finder, const group *like) {
+  const xf_case *first = like->cases.items[0];
+  xf_buffer out = {arena};
+  if (like->folded.count) xf_putf(&out, "The largest of %zu smaller findings like it: ", like->folded.count);
+  xf_put(&out, first->message);
+  if (!like->claims.count) return xf_buffer_text(&out);
+
+  if (first->among && !like->folded.count) {
+    int64_t time_ns = 0;
+    XF_EACH (op, like->ops) time_ns = xf_add(time_ns, finder->run->ops.items[*op].time_ns);
+    xf_putf(&out, " That is %zu of %lld %s op%s, %s of their time.", like->ops.count, (long long)first->among->count,
+            first->among->label, plural((size_t)first->among->count),
+            xf_describe_share(finder->arena, time_ns, first->among->time_ns));
+  } else {
+    size_t count = like->ops.count ? like->ops.count : like->claims.count;
+    xf_putf(&out, " That is %zu %s%s, %s of kernel time.", count, like->ops.count ? "op" : "kernel", plural(count),
+            xf_describe_share(finder->arena, like->time_ns, finder->kernel_time_ns));
+  }
+  return xf_buffer_text(&out);
+}
+
+/* Equal lines are told once, with how many cases they hold for. */
+static void list_evidence(xf_arena *arena, const xf_finder *finder, const group *like, xf_strings *lines) {
+  xf_strings distinct = {0};
+  xf_indices counts = {0};
+  xf_map index = {0};
+  XF_EACH (found, like->cases) {
+    XF_EACH (line, (*found)->evidence) {
+      size_t *place = xf_map_slot(finder->arena, &index, xf_str_of(*line));
+      if (*place == XF_NONE) {
+        *place = distinct.count;
+        *XF_PUSH(finder->arena, distinct) = *line;
+        XF_PUSH(finder->arena, counts);
+      }
+      counts.items[*place]++;
+    }
+  }
+  const xf_case *first = like->cases.items[0];
+  size_t most = first->code == XF_FINDING_PRECISION_FALLBACK ? MOST_FALLBACK_EVIDENCE : MOST_EVIDENCE;
+  for (size_t i = 0; i < XF_MIN(distinct.count, most); i++) {
+    const char *line = distinct.items[i];
+    *XF_PUSH(arena, *lines) =
+        counts.items[i] > 1 ? xf_format(arena, "%s (%zu times)", line, counts.items[i]) : xf_strdup(arena, line);
+  }
+  if (distinct.count > most) *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", distinct.count - most);
+  XF_EACH (line, first->closing) *XF_PUSH(arena, *lines) = xf_strdup(arena, *line);
+}
+
+static xf_finding finding_of(xf_arena *arena, const xf_finder *finder, const group *like) {
+  const xf_case *first = like->cases.items[0];
+  xf_finding finding = {
+      .code = xf_finding_code_name(first->code),
+      .message = message_of(arena, finder, like),
+      .remedy = xf_strdup(arena, first->remedy),
+      .time_ns = like->time_ns,
+      .saving_ns = like->saving_ns,
+  };
+  XF_EACH (found, like->cases) {
+    if (!finding.saving_method && like->saving_ns >= 0) finding.saving_method = xf_strdup(arena, (*found)->saving_method);
+    if (!finding.source && (*found)->op != XF_NONE) finding.source = finder->run->ops.items[(*found)->op].source;
+  }
+  XF_EACH (op, like->ops) *XF_PUSH(arena, finding.ops) = *op;
+  XF_EACH (claim, like->claims) *XF_PUSH(arena, finding.kernels) = claim->kernel;
+  list_evidence(arena, finder, like, &finding.evidence);
+  return finding;
+}
+
+void xf_group_cases(xf_arena *arena, const xf_finder *finder, xf_run *run) {
+  groups all = gather(finder);
+  all = fold_the_smallest(finder, &all);
+  int64_t *best = XF_NEW_ARRAY(finder->arena, int64_t, run->kernels.count);
+  XF_EACH (like, all) {
+    *XF_PUSH(arena, run->findings) = finding_of(arena, finder, like);
+    XF_EACH (claim, like->claims) best[claim->kernel] = XF_MAX(best[claim->kernel], claim->saving_ns);
+  }
+  /* Findings without an estimate leave the total unknown, and no findings at all make it zero. */
+  bool is_known = all.count ? all.items[0].saving_ns >= 0 : run->kernels.count > 0;
+  run->summary.saving_ns = is_known ? 0 : XF_UNKNOWN_AMOUNT;
+  for (size_t i = 0; i < run->kernels.count; i++) run->summary.saving_ns = xf_add(run->summary.saving_ns, best[i]);
+}

@@ -1,0 +1,17 @@
+sources += files(
+  'alignment.c',
+  'attention.c',
+  'capture.c',
+  'cases.c',
+  'disagreement.c',
+  'estimate.c',
+  'fallback.c',
+  'findings.c',
+  'grouping.c',
+  'quantization.c',
+  'scaling.c',
+  'strides.c',
+  'tf32.c',
+  'unused.c',
+  'written.c',
+)
