@@ -62,8 +62,8 @@ enum { XF_ALGORITHM_BF16_X3 = 7, XF_ALGORITHM_BF16_X6, XF_ALGORITHM_TF32, XF_ALG
 typedef struct {
   xf_matrix_kind kind;
   xf_direction direction;
-  int64_t batch, m, n, k; /* as executed, with any zeros that XLA added to round them up */
-  int64_t flops; /* without those zeros, and without the scores that a fixed mask hides */
+  int64_t batch, m, n, k;            /* as executed, with any zeros that XLA added to round them up */
+  int64_t flops;                     /* without those zeros, and without the scores that a fixed mask hides */
   const xf_instruction *instruction; /* the dot, convolution or call itself, inside a fusion or not */
   const xf_instruction *lhs, *rhs;   /* its two operands; NULL where they cannot be told */
   xf_dtype lhs_type, rhs_type;

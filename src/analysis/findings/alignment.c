@@ -8,8 +8,10 @@
 enum { SMALLEST_WORTH_PADDING = 32 };
 
 static const char saving_method[] =
-    "The kernels that only pad and slice go. A product at up to 4 bytes' alignment is taken to become twice as fast, "
-    "and one at 8 bytes a third faster, within 70% of the peak and 80% of the memory bandwidth. Published cases "
+    "The kernels that only pad and slice go. A product at up to 4 bytes' alignment is taken to become twice "
+    "as fast, "
+    "and one at 8 bytes a third faster, within 70% of the peak and 80% of the memory bandwidth. Published "
+    "cases "
     "range from 1.2 to 3.5 times, and more.";
 
 static int bits_of(xf_dtype type) { return XF_MAX(xf_dtype_bits(type), 1); }
@@ -72,12 +74,14 @@ static const char *rule_of(const xf_unit *unit) {
   if (backend == XF_BACKEND_CUBLAS && xf_math_of_dtype(unit->product->lhs_type) == XF_MATH_FP8)
     return "FP8 products in cuBLASLt require 16 bytes, so XLA pads them in every step.";
   if (matrix && matrix->kind == XF_MATRIX_CONVOLUTION)
-    return "Alignment is not required since cuDNN 7.6.3, but its fastest kernels need channels in multiples of 16 bytes.";
+    return "Alignment is not required since cuDNN 7.6.3, but its fastest kernels need channels in multiples "
+           "of 16 bytes.";
   if (unit->gpu->cc && unit->gpu->cc < 80)
     return "Before cuBLAS 11, Tensor Cores require 16 bytes. Since then, alignment only makes them faster.";
-  return unit->gpu->cc >= 90 ? "Alignment is not required for Tensor Cores, but this GPU's fastest kernels load through "
-                               "TMA, which requires 16 bytes."
-                             : "Alignment is not required for Tensor Cores, but 16 bytes are faster, and 128 are best.";
+  return unit->gpu->cc >= 90
+             ? "Alignment is not required for Tensor Cores, but this GPU's fastest kernels load through "
+               "TMA, which requires 16 bytes."
+             : "Alignment is not required for Tensor Cores, but 16 bytes are faster, and 128 are best.";
 }
 
 /* The alignment that a kernel's name states, where that is less than 16 bytes; else 0. */
@@ -96,11 +100,13 @@ static int64_t saving_at(const xf_unit *unit, int64_t bits) {
 static void cite_name(xf_finder *finder, xf_case *found, const xf_unit *unit) {
   enum { NAME_WIDTH = 80 };
   int built_for = unit->name->built_for_cc;
-  const char *age = built_for && built_for / 10 < unit->gpu->cc / 10
-                        ? xf_format(finder->arena, ", and was written for an older generation (sm_%d)", built_for)
-                        : "";
+  const char *age =
+      built_for && built_for / 10 < unit->gpu->cc / 10
+          ? xf_format(finder->arena, ", and was written for an older generation (sm_%d)", built_for)
+          : "";
   xf_add_evidence(finder, found, "%s loads %g bytes at a time%s.",
-                  xf_kernel_name_shorten(finder->arena, unit->kernel->name, NAME_WIDTH), named_bits(unit) / 8.0, age);
+                  xf_kernel_name_shorten(finder->arena, unit->kernel->name, NAME_WIDTH),
+                  named_bits(unit) / 8.0, age);
 }
 
 static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_strides *strides) {
@@ -116,37 +122,42 @@ static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_stri
     is_padded |= odd->executed != odd->elements;
     has_offset |= !odd->label;
   }
-  xf_add_claim(finder, found, unit->index, worst_bits < XF_ALIGNMENT_BITS ? saving_at(unit, worst_bits) : XF_UNKNOWN_AMOUNT);
+  xf_add_claim(finder, found, unit->index,
+               worst_bits < XF_ALIGNMENT_BITS ? saving_at(unit, worst_bits) : XF_UNKNOWN_AMOUNT);
   for (size_t i = 0; i < XF_COUNT(strides->overhead) && is_padded; i++)
     overhead_ns = xf_add(overhead_ns, xf_claim_overhead(finder, found, unit, strides->overhead[i], false));
 
   const char *what = xf_describe_unit(finder, unit);
   if (overhead_ns > 0) {
-    xf_add_evidence(finder, found, "%s is what XLA padded it to. The kernels that pad and slice take %s.", what,
-                    xf_describe_time(arena, overhead_ns));
+    xf_add_evidence(finder, found, "%s is what XLA padded it to. The kernels that pad and slice take %s.",
+                    what, xf_describe_time(arena, overhead_ns));
   } else {
-    xf_add_evidence(finder, found, is_padded ? "%s is what XLA padded it to." : "%s runs without padding.", what);
+    xf_add_evidence(finder, found, is_padded ? "%s is what XLA padded it to." : "%s runs without padding.",
+                    what);
   }
   if (named_bits(unit)) cite_name(finder, found, unit);
   *XF_PUSH(arena, found->closing) = rule_of(unit);
   if (has_offset)
-    *XF_PUSH(arena, found->closing) = "XLA aligns a parameter to 16 bytes and other buffers to 256, but this kernel "
-                                      "reads the slice in place, so the offset undoes that.";
+    *XF_PUSH(arena, found->closing) =
+        "XLA aligns a parameter to 16 bytes and other buffers to 256, but this kernel "
+        "reads the slice in place, so the offset undoes that.";
 }
 
 static void report_name(xf_finder *finder, const xf_unit *unit) {
   xf_arena *arena = finder->arena;
   int bits = named_bits(unit), elements = unit->name->align_elements;
   int wanted = XF_ALIGNMENT_BITS * elements / bits;
-  const char *message = xf_format(arena,
-                                  "Matrix kernels run at align%d: their rows are aligned to %d element%s (%g bytes), and "
-                                  "the fast kernels need %d (16 bytes).",
-                                  elements, elements, elements == 1 ? "" : "s", bits / 8.0, wanted);
-  const char *remedy = xf_format(arena,
-                                 "Pad the contiguous dimension of each operand and of the result to a multiple of %d "
-                                 "elements, and start slices at such a multiple. A sequence length or a vocabulary size "
-                                 "is the usual cause.",
-                                 wanted);
+  const char *message =
+      xf_format(arena,
+                "Matrix kernels run at align%d: their rows are aligned to %d element%s (%g bytes), and "
+                "the fast kernels need %d (16 bytes).",
+                elements, elements, elements == 1 ? "" : "s", bits / 8.0, wanted);
+  const char *remedy =
+      xf_format(arena,
+                "Pad the contiguous dimension of each operand and of the result to a multiple of %d "
+                "elements, and start slices at such a multiple. A sequence length or a vocabulary size "
+                "is the usual cause.",
+                wanted);
   xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message, remedy);
   found->saving_method = saving_method;
   xf_add_claim(finder, found, unit->index, saving_at(unit, bits));

@@ -25,14 +25,15 @@ typedef struct {
 } scores_key;
 
 static scores_key key_of(const search *in, size_t op, int64_t elements) {
-  return (scores_key){(uintptr_t)in->finder->analysis->op_facts[op].module, in->finder->run->ops.items[op].device,
-                      (uint64_t)elements};
+  return (scores_key){(uintptr_t)in->finder->analysis->op_facts[op].module,
+                      in->finder->run->ops.items[op].device, (uint64_t)elements};
 }
 
 static bool may_make_scores(const xf_unit *unit) {
   const xf_product *product = unit->product;
   return product && product->kind == XF_MATRIX_DOT && product->flops > 0 && product->batch > 1 &&
-         product->k <= LARGEST_HEAD && product->k >= 16 && XF_MIN(product->m, product->n) >= SHORTEST_SEQUENCE &&
+         product->k <= LARGEST_HEAD && product->k >= 16 &&
+         XF_MIN(product->m, product->n) >= SHORTEST_SEQUENCE &&
          XF_MIN(product->m, product->n) >= 2 * product->k && unit->gpu->peaks[XF_MATH_BF16].tensor > 0;
 }
 
@@ -64,7 +65,8 @@ static void look_at_op(search *in, size_t op) {
   *XF_PUSH(in->finder->arena, found->ops) = op;
   const xf_product *made = found->producer->product, *own = facts->matrix->products.items;
   int64_t elements = xf_mul(made->batch, xf_mul(made->m, made->n));
-  if (own && own->lhs) found->has_consumer |= own->lhs->shape->elements == elements || own->rhs->shape->elements == elements;
+  if (own && own->lhs)
+    found->has_consumer |= own->lhs->shape->elements == elements || own->rhs->shape->elements == elements;
   const xf_computation *body = xf_hlo_fused(facts->instruction);
   for (size_t i = 0; body && i < XF_MIN(body->instructions.count, LONGEST_SOFTMAX); i++) {
     const xf_instruction *inner = body->instructions.items[i];
@@ -84,26 +86,30 @@ static void report(xf_finder *finder, const scores *of) {
     if (op->is_matrix == XF_NO) without_product_ns = xf_add(without_product_ns, op->time_ns);
   }
   double fused_ns = 1e9 * flops / (FUSED_SHARE_OF_PEAK * producer->gpu->peaks[XF_MATH_BF16].tensor);
-  const char *message = xf_format(finder->arena,
-                                  "Attention is not fused: its %lld x %lld x %lld scores go through memory between "
-                                  "the products and the softmax.",
-                                  (long long)product->batch, (long long)product->m, (long long)product->n);
-  const char *remedy = producer->gpu->vendor == XF_VENDOR_AMD
-                           ? "Use a fused kernel on 16-bit inputs, such as TransformerEngine's attention."
-                           : "Use jax.nn.dot_product_attention(..., implementation=\"cudnn\") on 16-bit inputs, or "
-                             "TransformerEngine's or a Pallas kernel if cuDNN lacks something that the scores need.";
+  const char *message =
+      xf_format(finder->arena,
+                "Attention is not fused: its %lld x %lld x %lld scores go through memory between "
+                "the products and the softmax.",
+                (long long)product->batch, (long long)product->m, (long long)product->n);
+  const char *remedy =
+      producer->gpu->vendor == XF_VENDOR_AMD
+          ? "Use a fused kernel on 16-bit inputs, such as TransformerEngine's attention."
+          : "Use jax.nn.dot_product_attention(..., implementation=\"cudnn\") on 16-bit inputs, or "
+            "TransformerEngine's or a Pallas kernel if cuDNN lacks something that the scores need.";
   /* The first case gives the finding its source line. */
   xf_case *first = xf_add_case(finder, XF_FINDING_UNFUSED_ATTENTION, producer->kernel->op, message, remedy);
   first->least_share = LEAST_SHARE_OF_RUN;
-  first->saving_method = "The time of the ops that read or write the scores, less that of their FLOPs at 35% of the "
-                         "BF16 peak, which fused kernels reach.";
+  first->saving_method =
+      "The time of the ops that read or write the scores, less that of their FLOPs at 35% of the "
+      "BF16 peak, which fused kernels reach.";
   xf_add_evidence(finder, first, "%s makes the scores.", xf_describe_unit(finder, producer));
   xf_add_evidence(finder, first, "The kernels between the products, which multiply no matrices, take %s.",
                   xf_describe_time(finder->arena, without_product_ns));
   XF_EACH (op, of->ops) {
     xf_case *found = xf_add_case(finder, XF_FINDING_UNFUSED_ATTENTION, *op, message, remedy);
     XF_EACH (kernel, finder->analysis->op_facts[*op].kernels)
-      xf_add_claim(finder, found, *kernel, xf_share_of(finder->run->kernels.items[*kernel].time_ns, 1 - fused_ns / time_ns));
+      xf_add_claim(finder, found, *kernel,
+                   xf_share_of(finder->run->kernels.items[*kernel].time_ns, 1 - fused_ns / time_ns));
   }
 }
 

@@ -5,7 +5,8 @@ static void find_no_kernels(xf_finder *finder) {
   if (finder->run->kernels.count) return;
   xf_case *found = xf_add_case(
       finder, XF_FINDING_NO_KERNELS, XF_NONE, "Nothing was captured on a GPU: the profile holds no kernels.",
-      "Run the GPU work inside the trace, and wait for it there (block_until_ready). Check the job's log for CUPTI "
+      "Run the GPU work inside the trace, and wait for it there (block_until_ready). Check the job's log for "
+      "CUPTI "
       "errors: libcupti must be on the library path, no other profiler may be attached, and on "
       "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES the driver needs NVreg_RestrictProfilingToAdminUsers=0.");
   if (finder->run->no_kernels) xf_add_evidence(finder, found, "%s", finder->run->no_kernels);
@@ -51,8 +52,8 @@ static bool is_without_hlo(const xf_finder *finder, size_t index) {
   return site->has_program && kernel->by_host.count && lacks_hlo(finder, kernel->by_host.items[0].host, site);
 }
 
-static void add_kernel(xf_finder *finder, size_t *place, xf_finding_code code, size_t kernel, const char *message,
-                       const char *remedy) {
+static void add_kernel(xf_finder *finder, size_t *place, xf_finding_code code, size_t kernel,
+                       const char *message, const char *remedy) {
   if (*place == XF_NONE) {
     *place = finder->cases.count;
     xf_add_case(finder, code, XF_NONE, message, remedy);
@@ -65,22 +66,28 @@ static void find_kernels_without_ops(xf_finder *finder) {
   for (size_t i = 0; i < finder->run->kernels.count; i++) {
     const xf_kernel_facts *facts = &finder->analysis->kernel_facts[i];
     if (is_without_hlo(finder, i))
-      add_kernel(finder, &without_hlo, XF_FINDING_NO_HLO, i,
-                 "The profile lacks the HLO of programs that ran, so their shapes, FLOPs and source lines are unknown.",
-                 "Capture again with ProfileOptions.enable_hlo_proto = True, which is the default, and keep the "
-                 "compiled functions alive until the trace ends.");
+      add_kernel(
+          finder, &without_hlo, XF_FINDING_NO_HLO, i,
+          "The profile lacks the HLO of programs that ran, so their shapes, FLOPs and source lines are "
+          "unknown.",
+          "Capture again with ProfileOptions.enable_hlo_proto = True, which is the default, and keep the "
+          "compiled functions alive until the trace ends.");
     if (facts->in_graph && finder->run->kernels.items[i].op == XF_NONE)
-      add_kernel(finder, &in_graphs, XF_FINDING_UNATTRIBUTED_GRAPHS, i,
-                 "Kernels inside CUDA graphs could not be given back to their ops.",
-                 facts->site->is_whole_graph
-                     ? "Capture again without gpu_enable_cupti_activity_graph_trace, which records a graph as one event."
-                     : "Capture again with XLA_FLAGS=--xla_gpu_enable_command_buffer= (nothing after the sign).");
+      add_kernel(
+          finder, &in_graphs, XF_FINDING_UNATTRIBUTED_GRAPHS, i,
+          "Kernels inside CUDA graphs could not be given back to their ops.",
+          facts->site->is_whole_graph
+              ? "Capture again without gpu_enable_cupti_activity_graph_trace, which records a graph as one "
+                "event."
+              : "Capture again with XLA_FLAGS=--xla_gpu_enable_command_buffer= (nothing after the sign).");
   }
 }
 
 static bool is_compilation(const char *event) {
-  static const char *const prefixes[] = {"backend_compile", "XlaCompile", "XlaPass", "GpuCompiler::", "NVPTXCompiler::",
-                                         "PjRtStreamExecutorClient::Compile", "XlaAutotuner", "XlaEmitGpuAsm"};
+  static const char *const prefixes[] = {
+      "backend_compile", "XlaCompile",      "XlaPass",
+      "GpuCompiler::",   "NVPTXCompiler::", "PjRtStreamExecutorClient::Compile",
+      "XlaAutotuner",    "XlaEmitGpuAsm"};
   for (size_t i = 0; i < XF_COUNT(prefixes); i++) {
     /* TensorFlow runs its XlaCompile op in every step, if only to look into its cache. */
     if (xf_starts_with(event, prefixes[i])) return !xf_starts_with(event, "XlaCompileOp");
@@ -91,7 +98,8 @@ static bool is_compilation(const char *event) {
 /* Autotuners guard their buffers, compare results and hold the GPU back with kernels of their own. */
 static bool is_autotuning(const char *kernel) {
   return xf_contains(kernel, "redzone_checker") || xf_contains(kernel, "RedzoneAllocatorKernel") ||
-         xf_contains(kernel, "DelayKernel") || (xf_contains(kernel, "xla_") && xf_contains(kernel, "_comparison"));
+         xf_contains(kernel, "DelayKernel") ||
+         (xf_contains(kernel, "xla_") && xf_contains(kernel, "_comparison"));
 }
 
 static const char *compilation_event(const xf_space *space) {
@@ -112,14 +120,17 @@ static void find_compilation(xf_finder *finder) {
   if (!finder->run->kernels.count || (!event && !tuner)) return;
   xf_case *found = xf_add_case(
       finder, XF_FINDING_COMPILATION_IN_TRACE, XF_NONE,
-      tuner ? "Autotuning ran inside the trace, so the totals include trial kernels that the program does not use."
+      tuner ? "Autotuning ran inside the trace, so the totals include trial kernels that the program does "
+              "not use."
             : "Compilation ran inside the trace, so it does not show the program's steady state.",
       "Run each step once, with the same shapes, before the trace starts. If it compiles again later, "
       "JAX_LOG_COMPILES=1 shows what.");
   if (tuner)
     xf_add_evidence(finder, found, "The kernel %s is launched only by an autotuner.",
                     xf_kernel_name_shorten(finder->arena, tuner, NAME_WIDTH));
-  if (event) xf_add_evidence(finder, found, "The host has the event %s.", xf_kernel_name_shorten(finder->arena, event, NAME_WIDTH));
+  if (event)
+    xf_add_evidence(finder, found, "The host has the event %s.",
+                    xf_kernel_name_shorten(finder->arena, event, NAME_WIDTH));
 }
 
 void xf_find_capture_faults(xf_finder *finder) {

@@ -2,7 +2,8 @@
 #include "analysis/findings/finder.h"
 #include "hlo/matrix/origin.h"
 
-xf_case *xf_add_case(xf_finder *finder, xf_finding_code code, size_t op, const char *message, const char *remedy) {
+xf_case *xf_add_case(xf_finder *finder, xf_finding_code code, size_t op, const char *message,
+                     const char *remedy) {
   xf_case *found = XF_PUSH(finder->arena, finder->cases);
   *found = (xf_case){.code = code, .message = message, .remedy = remedy, .op = op};
   return found;
@@ -89,7 +90,8 @@ int64_t xf_claim_overhead(xf_finder *finder, xf_case *found, const xf_unit *unit
 const char *xf_describe_unit(xf_finder *finder, const xf_unit *unit) {
   enum { NAME_WIDTH = 80 };
   const xf_op *op = unit->op;
-  if (unit->matrix && op->source) return xf_format(finder->arena, "%s at %s", unit->matrix->signature, op->source);
+  if (unit->matrix && op->source)
+    return xf_format(finder->arena, "%s at %s", unit->matrix->signature, op->source);
   if (unit->matrix) return unit->matrix->signature;
   const char *name = xf_kernel_name_shorten(finder->arena, unit->kernel->name, NAME_WIDTH);
   return op && !xf_is_empty(op->op_name) ? xf_format(finder->arena, "%s in %s", name, op->op_name) : name;

@@ -1,4 +1,5 @@
-/* evidence-disagrees: sources that contradict each other, so that one of our rules or one of the inputs is off. */
+/* evidence-disagrees: sources that contradict each other, so that one of our rules or one of the inputs is
+ * off. */
 #include "analysis/findings/finder.h"
 
 void xf_find_disagreements(xf_finder *finder) {
@@ -7,11 +8,13 @@ void xf_find_disagreements(xf_finder *finder) {
     const xf_kernel *kernel = &finder->run->kernels.items[i];
     const char *disagreement = finder->analysis->kernel_facts[i].disagreement;
     if (!disagreement) continue;
-    xf_case *found = xf_add_case(finder, XF_FINDING_EVIDENCE_DISAGREES, kernel->op,
-                                 "The sources of evidence contradict each other, and the stronger one was followed.",
-                                 "Read the evidence with `xplane-fix explain`. An Nsight Compute export (--ncu) "
-                                 "settles it, and so does a dump (--xla-dump) for XLA's own kernels.");
+    xf_case *found =
+        xf_add_case(finder, XF_FINDING_EVIDENCE_DISAGREES, kernel->op,
+                    "The sources of evidence contradict each other, and the stronger one was followed.",
+                    "Read the evidence with `xplane-fix explain`. An Nsight Compute export (--ncu) "
+                    "settles it, and so does a dump (--xla-dump) for XLA's own kernels.");
     xf_add_claim(finder, found, i, XF_UNKNOWN_AMOUNT);
-    xf_add_evidence(finder, found, "%s: %s", xf_kernel_name_shorten(finder->arena, kernel->name, NAME_WIDTH), disagreement);
+    xf_add_evidence(finder, found, "%s: %s", xf_kernel_name_shorten(finder->arena, kernel->name, NAME_WIDTH),
+                    disagreement);
   }
 }

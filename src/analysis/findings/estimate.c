@@ -1,4 +1,5 @@
-/* How much faster a product could run. Good kernels on large products reach about these shares of the peaks. */
+/* How much faster a product could run. Good kernels on large products reach about these shares of the peaks.
+ */
 #include <math.h>
 
 #include "analysis/findings/finder.h"
@@ -37,8 +38,9 @@ int64_t xf_saving_in(const xf_unit *unit, xf_math math) {
 }
 
 const char *xf_saving_in_method(xf_arena *arena, xf_math math) {
-  return xf_format(arena,
-                   "The products gain the ratio of the peaks, but stop at 70%% of the %s peak or 80%% of the memory "
-                   "bandwidth, and at twice the speed where their FLOPs are unknown.",
-                   xf_math_label(math));
+  return xf_format(
+      arena,
+      "The products gain the ratio of the peaks, but stop at 70%% of the %s peak or 80%% of the memory "
+      "bandwidth, and at twice the speed where their FLOPs are unknown.",
+      xf_math_label(math));
 }

@@ -14,7 +14,9 @@ typedef struct {
   const char *remedy;
 } explanation;
 
-static bool is_narrow(xf_math math) { return math == XF_MATH_FP8 || math == XF_MATH_FP6 || math == XF_MATH_FP4; }
+static bool is_narrow(xf_math math) {
+  return math == XF_MATH_FP8 || math == XF_MATH_FP6 || math == XF_MATH_FP4;
+}
 
 /* The wider of two narrow types. With only one, as when weights alone are quantised, none was asked for. */
 static xf_math narrow_math(xf_dtype lhs_type, xf_dtype rhs_type) {
@@ -23,12 +25,14 @@ static xf_math narrow_math(xf_dtype lhs_type, xf_dtype rhs_type) {
   return xf_math_bits(lhs) >= xf_math_bits(rhs) ? lhs : rhs;
 }
 
-/* A conversion that the user wrote, or that promotes one operand to the other's type, has a name of its own. */
+/* A conversion that the user wrote, or that promotes one operand to the other's type, has a name of its own.
+ */
 static bool xla_widened_bf16(const xf_origin *origin, const xf_origin *other) {
   if (origin->type != XF_DTYPE_BF16) return false;
   const char *name = origin->widening ? origin->widening->metadata->op_name : NULL;
   if (origin->widening && xf_is_empty(name)) return true;
-  return other->type == XF_DTYPE_BF16 && !xf_contains(name, "convert_element_type") && !xf_ends_with(name, "Cast");
+  return other->type == XF_DTYPE_BF16 && !xf_contains(name, "convert_element_type") &&
+         !xf_ends_with(name, "Cast");
 }
 
 static xf_math asked_math(const product *of) {
@@ -45,7 +49,9 @@ static xf_math ran_math(const xf_unit *unit) {
   return unit->kernel->math_type ? unit->kernel->math_type : xf_math_of_dtype(unit->product->lhs_type);
 }
 
-static bool either_is(const product *of, xf_dtype type) { return of->lhs.type == type || of->rhs.type == type; }
+static bool either_is(const product *of, xf_dtype type) {
+  return of->lhs.type == type || of->rhs.type == type;
+}
 
 static explanation explain_convolution(const product *of) {
   const xf_unit *unit = of->unit;
@@ -53,11 +59,13 @@ static explanation explain_convolution(const product *of) {
     return (explanation){"XLA runs FP8 convolutions only from compute capability 9.0",
                          "Keep these convolutions in BF16 on this GPU, which spares the conversions."};
   if (unit->product->batch > 1 && unit->gpu->cc / 10 == 12)
-    return (explanation){"cuDNN is known to lack FP8 plans for grouped convolutions on compute capability 12.0",
-                         "Keep grouped convolutions in BF16, which spares the conversions, or try a newer cuDNN."};
-  return (explanation){NULL,
-                       "XLA does this when cuDNN has no FP8 plan for a convolution's sizes, strides and groups, and "
-                       "then logs \"has no cuDNN FP8 plans\". Try a newer cuDNN, or keep these layers in BF16."};
+    return (explanation){
+        "cuDNN is known to lack FP8 plans for grouped convolutions on compute capability 12.0",
+        "Keep grouped convolutions in BF16, which spares the conversions, or try a newer cuDNN."};
+  return (explanation){
+      NULL,
+      "XLA does this when cuDNN has no FP8 plan for a convolution's sizes, strides and groups, and "
+      "then logs \"has no cuDNN FP8 plans\". Try a newer cuDNN, or keep these layers in BF16."};
 }
 
 static explanation explain_types(const product *of) {
@@ -66,10 +74,13 @@ static explanation explain_types(const product *of) {
   if (has_fnuz && gpu->vendor == XF_VENDOR_NVIDIA)
     return (explanation){"NVIDIA GPUs do not multiply the FNUZ types", "Use float8_e4m3fn and float8_e5m2."};
   if (!has_fnuz && of->asked == XF_MATH_FP8 && xf_equal(gpu->arch, "gfx942"))
-    return (explanation){"this GPU multiplies only the FNUZ types", "Use float8_e4m3fnuz and float8_e5m2fnuz."};
+    return (explanation){"this GPU multiplies only the FNUZ types",
+                         "Use float8_e4m3fnuz and float8_e5m2fnuz."};
   if (of->lhs.type == XF_DTYPE_F8E5M2 && of->rhs.type == XF_DTYPE_F8E5M2)
-    return (explanation){"cuBLASLt does not multiply E5M2 by E5M2", "Make at least one operand float8_e4m3fn."};
-  if (either_is(of, XF_DTYPE_F8E4M3) || either_is(of, XF_DTYPE_F8E3M4) || either_is(of, XF_DTYPE_F8E4M3B11FNUZ))
+    return (explanation){"cuBLASLt does not multiply E5M2 by E5M2",
+                         "Make at least one operand float8_e4m3fn."};
+  if (either_is(of, XF_DTYPE_F8E4M3) || either_is(of, XF_DTYPE_F8E3M4) ||
+      either_is(of, XF_DTYPE_F8E4M3B11FNUZ))
     return (explanation){"no GPU multiplies this kind of FP8", "Use float8_e4m3fn."};
   return (explanation){0};
 }
@@ -78,36 +89,43 @@ static explanation explain(xf_finder *finder, const product *of) {
   const xf_unit *unit = of->unit;
   const xf_matrix_op *matrix = unit->matrix;
   if (of->asked == XF_MATH_BF16)
-    return (explanation){"this GPU has no BF16 arithmetic",
-                         unit->gpu->peaks[XF_MATH_F16].on_tensor_cores == XF_YES
-                             ? "Use FP16 on this GPU, with loss scaling if you train: its Tensor Cores do that."
-                             : "Use FP32 on this GPU, which spares the conversions."};
+    return (explanation){
+        "this GPU has no BF16 arithmetic",
+        unit->gpu->peaks[XF_MATH_F16].on_tensor_cores == XF_YES
+            ? "Use FP16 on this GPU, with loss scaling if you train: its Tensor Cores do that."
+            : "Use FP32 on this GPU, which spares the conversions."};
   if (unit->gpu->peaks[of->asked].on_tensor_cores == XF_NO)
-    return (explanation){xf_format(finder->arena, "this GPU has no %s arithmetic", xf_math_label(of->asked)),
-                         "Keep these operands in a 16-bit type on this GPU, unless they are narrow to save memory."};
+    return (explanation){
+        xf_format(finder->arena, "this GPU has no %s arithmetic", xf_math_label(of->asked)),
+        "Keep these operands in a 16-bit type on this GPU, unless they are narrow to save memory."};
   if (matrix->widened_because)
-    return (explanation){matrix->widened_because,
-                         matrix->backend == XF_BACKEND_TRITON && matrix->kind == XF_MATRIX_DOT
-                             ? "Send the product to cuBLASLt with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false. The "
-                               "autotuner may have picked this kernel because it was the fastest, so compare."
-                             : "Use a plain FP8 dot with one scale for each tensor."};
+    return (explanation){
+        matrix->widened_because,
+        matrix->backend == XF_BACKEND_TRITON && matrix->kind == XF_MATRIX_DOT
+            ? "Send the product to cuBLASLt with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false. The "
+              "autotuner may have picked this kernel because it was the fastest, so compare."
+            : "Use a plain FP8 dot with one scale for each tensor."};
   explanation types = explain_types(of);
   if (types.cause) return types;
   if (of->lhs.scaling == XF_SCALED_BY_ARRAY || of->rhs.scaling == XF_SCALED_BY_ARRAY)
-    return (explanation){"the operands are scaled by row or by block before the product, and XLA fuses only scalar scales",
-                         "Multiply the narrow values themselves, with preferred_element_type, and apply row and column "
-                         "scales to the result. Block scales need compute capability 10.0 and a scaled dot."};
+    return (explanation){
+        "the operands are scaled by row or by block before the product, and XLA fuses only scalar scales",
+        "Multiply the narrow values themselves, with preferred_element_type, and apply row and column "
+        "scales to the result. Block scales need compute capability 10.0 and a scaled dot."};
   if (matrix->kind == XF_MATRIX_CONVOLUTION) return explain_convolution(of);
   if (matrix->backend == XF_BACKEND_SCALAR)
-    return (explanation){"XLA compiled the product as a plain loop", "Make the product larger, for example by batching."};
+    return (explanation){"XLA compiled the product as a plain loop",
+                         "Make the product larger, for example by batching."};
   if (matrix->backend == XF_BACKEND_TRITON)
-    return (explanation){"XLA gave the product to Triton with its operands already converted",
-                         "Multiply the narrow values themselves, with preferred_element_type, and scale the result; or "
-                         "let cuBLASLt fuse the scales, with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false."};
-  return (explanation){NULL,
-                       "Multiply the narrow values themselves, with preferred_element_type, and scale the result: XLA's "
-                       "match of convert, scale and dot breaks easily. TF_CPP_MIN_LOG_LEVEL=0 "
-                       "TF_CPP_VMODULE=gemm_rewriter=1 logs why it failed."};
+    return (explanation){
+        "XLA gave the product to Triton with its operands already converted",
+        "Multiply the narrow values themselves, with preferred_element_type, and scale the result; or "
+        "let cuBLASLt fuse the scales, with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false."};
+  return (explanation){
+      NULL,
+      "Multiply the narrow values themselves, with preferred_element_type, and scale the result: XLA's "
+      "match of convert, scale and dot breaks easily. TF_CPP_MIN_LOG_LEVEL=0 "
+      "TF_CPP_VMODULE=gemm_rewriter=1 logs why it failed."};
 }
 
 static void put_version(xf_buffer *out, const char *label, const char *version) {
@@ -141,11 +159,13 @@ static bool quantizes(const xf_instruction *step) {
 /* A kernel that also quantises the operand would still be needed. */
 static int64_t claim_conversions(xf_finder *finder, xf_case *found, const product *of) {
   const xf_instruction *reader = xf_only_reader(xf_launcher_of(of->unit->product->instruction));
-  bool converts_back = reader && (reader->shape->dtype == of->lhs.type || reader->shape->dtype == of->rhs.type);
+  bool converts_back =
+      reader && (reader->shape->dtype == of->lhs.type || reader->shape->dtype == of->rhs.type);
   int64_t time_ns = xf_claim_overhead(finder, found, of->unit, converts_back ? reader : NULL, true);
   const xf_instruction *widenings[] = {of->lhs.widening, of->rhs.widening};
   for (size_t i = 0; i < XF_COUNT(widenings); i++) {
-    if (!quantizes(widenings[i])) time_ns = xf_add(time_ns, xf_claim_overhead(finder, found, of->unit, widenings[i], true));
+    if (!quantizes(widenings[i]))
+      time_ns = xf_add(time_ns, xf_claim_overhead(finder, found, of->unit, widenings[i], true));
   }
   return time_ns;
 }
@@ -154,9 +174,10 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
   const xf_unit *unit = of->unit;
   xf_arena *arena = finder->arena;
   explanation why = explain(finder, of);
-  const char *message = xf_format(arena, "%s %s ran in %s%s%s.", xf_math_label(of->asked),
-                                  unit->matrix->kind == XF_MATRIX_CONVOLUTION ? "convolutions" : "products",
-                                  xf_math_label(of->ran), why.cause ? ", because " : "", why.cause ? why.cause : "");
+  const char *message =
+      xf_format(arena, "%s %s ran in %s%s%s.", xf_math_label(of->asked),
+                unit->matrix->kind == XF_MATRIX_CONVOLUTION ? "convolutions" : "products",
+                xf_math_label(of->ran), why.cause ? ", because " : "", why.cause ? why.cause : "");
   xf_case *found = xf_add_case(finder, XF_FINDING_PRECISION_FALLBACK, unit->kernel->op, message, why.remedy);
   found->among = among;
   xf_math better = of->asked == XF_MATH_BF16 ? XF_MATH_F16 : of->asked;
@@ -164,16 +185,18 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
   xf_add_claim(finder, found, unit->index, saving_ns);
   int64_t conversions_ns = claim_conversions(finder, found, of);
   found->saving_method = saving_ns < 0 ? "The time of the kernels that only convert."
-                                       : xf_format(arena, "The kernels that only convert go. %s", xf_saving_in_method(arena, better));
+                                       : xf_format(arena, "The kernels that only convert go. %s",
+                                                   xf_saving_in_method(arena, better));
 
   xf_buffer line = {arena};
-  xf_putf(&line, "%s: the operands are %s and %s", xf_describe_unit(finder, unit), xf_dtype_name(of->lhs.type),
-          xf_dtype_name(of->rhs.type));
+  xf_putf(&line, "%s: the operands are %s and %s", xf_describe_unit(finder, unit),
+          xf_dtype_name(of->lhs.type), xf_dtype_name(of->rhs.type));
   if (of->written.lhs && of->written.rhs)
     xf_putf(&line, " (before optimisation the product took %s and %s)", xf_dtype_name(of->written.lhs),
             xf_dtype_name(of->written.rhs));
   xf_putf(&line, ", and the arithmetic is %s.", xf_math_label(of->ran));
-  if (conversions_ns > 0) xf_putf(&line, " Its conversion kernels take %s.", xf_describe_time(arena, conversions_ns));
+  if (conversions_ns > 0)
+    xf_putf(&line, " Its conversion kernels take %s.", xf_describe_time(arena, conversions_ns));
   xf_add_evidence(finder, found, "%s", xf_buffer_text(&line));
   *XF_PUSH(arena, found->closing) = describe_environment(finder, unit->gpu);
 }
@@ -190,7 +213,8 @@ void xf_find_fallbacks(xf_finder *finder) {
     if (!of.asked) continue;
     xf_population *among = &populations[of.asked];
     if (!is_counted[unit->kernel->op])
-      *among = (xf_population){xf_math_label(of.asked), among->count + 1, xf_add(among->time_ns, unit->op->time_ns)};
+      *among = (xf_population){xf_math_label(of.asked), among->count + 1,
+                               xf_add(among->time_ns, unit->op->time_ns)};
     is_counted[unit->kernel->op] = true;
     unit->fell_back = xf_math_bits(of.ran) > xf_math_bits(of.asked);
     if (unit->fell_back) report(finder, &of, among);

@@ -1,6 +1,6 @@
-/* What the families of findings share. A family looks at the run and reports cases, one for each op or kernel;
- * cases with one code and one message become one finding. A new family is a file here and a line in the table of
- * findings.c. */
+/* What the families of findings share. A family looks at the run and reports cases, one for each op or
+ * kernel; cases with one code and one message become one finding. A new family is a file here and a line in
+ * the table of findings.c. */
 #ifndef XF_ANALYSIS_FINDINGS_FINDER_H
 #define XF_ANALYSIS_FINDINGS_FINDER_H
 
@@ -55,12 +55,14 @@ typedef struct {
 
 typedef void xf_family(xf_finder *finder);
 xf_family xf_find_fallbacks, xf_find_unfused_scaling, xf_find_misalignment, xf_find_unused_tensor_cores,
-    xf_find_tf32, xf_find_quantization, xf_find_unfused_attention, xf_find_disagreements, xf_find_capture_faults;
+    xf_find_tf32, xf_find_quantization, xf_find_unfused_attention, xf_find_disagreements,
+    xf_find_capture_faults;
 
 /* cases.c */
 
 /* It moves when the next one is added. */
-xf_case *xf_add_case(xf_finder *finder, xf_finding_code code, size_t op, const char *message, const char *remedy);
+xf_case *xf_add_case(xf_finder *finder, xf_finding_code code, size_t op, const char *message,
+                     const char *remedy);
 void xf_add_claim(xf_finder *finder, xf_case *found, size_t kernel, int64_t saving_ns);
 XF_PRINTF(3) void xf_add_evidence(xf_finder *finder, xf_case *found, const char *format, ...);
 /* Claims all the time of the kernel that computes `step`, if it does nothing but move values, or with

@@ -22,7 +22,9 @@ static int by_kernel(const void *a, const void *b) {
   return XF_COMPARE(right->saving_ns, left->saving_ns);
 }
 
-static int ascending(const void *a, const void *b) { return XF_COMPARE(*(const size_t *)a, *(const size_t *)b); }
+static int ascending(const void *a, const void *b) {
+  return XF_COMPARE(*(const size_t *)a, *(const size_t *)b);
+}
 
 static void add_up(const xf_finder *finder, group *like) {
   like->claims.count = like->ops.count = 0;
@@ -112,13 +114,13 @@ static const char *message_of(xf_arena *arena, const xf_finder *finder, const gr
   if (first->among && !like->folded.count) {
     int64_t time_ns = 0;
     XF_EACH (op, like->ops) time_ns = xf_add(time_ns, finder->run->ops.items[*op].time_ns);
-    xf_putf(&out, " That is %zu of %lld %s op%s, %s of their time.", like->ops.count, (long long)first->among->count,
-            first->among->label, plural((size_t)first->among->count),
+    xf_putf(&out, " That is %zu of %lld %s op%s, %s of their time.", like->ops.count,
+            (long long)first->among->count, first->among->label, plural((size_t)first->among->count),
             xf_describe_share(finder->arena, time_ns, first->among->time_ns));
   } else {
     size_t count = like->ops.count ? like->ops.count : like->claims.count;
-    xf_putf(&out, " That is %zu %s%s, %s of kernel time.", count, like->ops.count ? "op" : "kernel", plural(count),
-            xf_describe_share(finder->arena, like->time_ns, finder->kernel_time_ns));
+    xf_putf(&out, " That is %zu %s%s, %s of kernel time.", count, like->ops.count ? "op" : "kernel",
+            plural(count), xf_describe_share(finder->arena, like->time_ns, finder->kernel_time_ns));
   }
   return xf_buffer_text(&out);
 }
@@ -143,10 +145,11 @@ static void list_evidence(xf_arena *arena, const xf_finder *finder, const group 
   size_t most = first->code == XF_FINDING_PRECISION_FALLBACK ? MOST_FALLBACK_EVIDENCE : MOST_EVIDENCE;
   for (size_t i = 0; i < XF_MIN(distinct.count, most); i++) {
     const char *line = distinct.items[i];
-    *XF_PUSH(arena, *lines) =
-        counts.items[i] > 1 ? xf_format(arena, "%s (%zu times)", line, counts.items[i]) : xf_strdup(arena, line);
+    *XF_PUSH(arena, *lines) = counts.items[i] > 1 ? xf_format(arena, "%s (%zu times)", line, counts.items[i])
+                                                  : xf_strdup(arena, line);
   }
-  if (distinct.count > most) *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", distinct.count - most);
+  if (distinct.count > most)
+    *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", distinct.count - most);
   XF_EACH (line, first->closing) *XF_PUSH(arena, *lines) = xf_strdup(arena, *line);
 }
 
@@ -160,8 +163,10 @@ static xf_finding finding_of(xf_arena *arena, const xf_finder *finder, const gro
       .saving_ns = like->saving_ns,
   };
   XF_EACH (found, like->cases) {
-    if (!finding.saving_method && like->saving_ns >= 0) finding.saving_method = xf_strdup(arena, (*found)->saving_method);
-    if (!finding.source && (*found)->op != XF_NONE) finding.source = finder->run->ops.items[(*found)->op].source;
+    if (!finding.saving_method && like->saving_ns >= 0)
+      finding.saving_method = xf_strdup(arena, (*found)->saving_method);
+    if (!finding.source && (*found)->op != XF_NONE)
+      finding.source = finder->run->ops.items[(*found)->op].source;
   }
   XF_EACH (op, like->ops) *XF_PUSH(arena, finding.ops) = *op;
   XF_EACH (claim, like->claims) *XF_PUSH(arena, finding.kernels) = claim->kernel;
@@ -180,5 +185,6 @@ void xf_group_cases(xf_arena *arena, const xf_finder *finder, xf_run *run) {
   /* Findings without an estimate leave the total unknown, and no findings at all make it zero. */
   bool is_known = all.count ? all.items[0].saving_ns >= 0 : run->kernels.count > 0;
   run->summary.saving_ns = is_known ? 0 : XF_UNKNOWN_AMOUNT;
-  for (size_t i = 0; i < run->kernels.count; i++) run->summary.saving_ns = xf_add(run->summary.saving_ns, best[i]);
+  for (size_t i = 0; i < run->kernels.count; i++)
+    run->summary.saving_ns = xf_add(run->summary.saving_ns, best[i]);
 }

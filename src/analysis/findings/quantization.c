@@ -29,17 +29,19 @@ static tiles tiles_of(const xf_unit *unit, int64_t blocks) {
   if (unit->name->tile_m <= 0 || unit->name->tile_n <= 0) return (tiles){0};
   tiles as_named = lay_out(product, unit->name->tile_m, unit->name->tile_n);
   tiles swapped = lay_out(product, unit->name->tile_n, unit->name->tile_m);
-  if ((as_named.count == blocks) != (swapped.count == blocks)) return as_named.count == blocks ? as_named : swapped;
+  if ((as_named.count == blocks) != (swapped.count == blocks))
+    return as_named.count == blocks ? as_named : swapped;
   return as_named.useful > swapped.useful ? as_named : swapped;
 }
 
-static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, const char *message, const char *remedy,
-                double useful) {
+static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, const char *message,
+                const char *remedy, double useful) {
   double headroom = xf_headroom(unit, xf_peak_in_use(unit));
   xf_case *found = xf_add_case(finder, code, unit->kernel->op, message, remedy);
   found->least_share = LEAST_SHARE_OF_RUN;
-  found->saving_method = "The share of the time that does no useful work, within 70% of the peak and 80% of the "
-                         "memory bandwidth.";
+  found->saving_method =
+      "The share of the time that does no useful work, within 70% of the peak and 80% of the "
+      "memory bandwidth.";
   xf_add_claim(finder, found, unit->index, xf_share_of(unit->kernel->time_ns, fmin(1 - useful, headroom)));
   xf_add_evidence(finder, found, "%s takes %s a launch.", xf_describe_unit(finder, unit),
                   xf_describe_time(finder->arena, unit->kernel->time_ns / unit->kernel->launches));
@@ -48,11 +50,13 @@ static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, co
 static void judge_tiles(xf_finder *finder, const xf_unit *unit, const tiles *laid) {
   const xf_product *product = unit->product;
   if (laid->useful > MOST_USEFUL_SHARE) return;
-  bool is_m = (double)product->m / xf_round_up(product->m, laid->m) <= (double)product->n / xf_round_up(product->n, laid->n);
+  bool is_m = (double)product->m / xf_round_up(product->m, laid->m) <=
+              (double)product->n / xf_round_up(product->n, laid->n);
   int64_t size = is_m ? product->m : product->n, tile = is_m ? laid->m : laid->n;
   const char *label = is_m ? "M" : "N";
-  const char *message = xf_format(finder->arena, "%s = %lld does not fill tiles of %lld, so only %.0f%% of the work is useful.",
-                                  label, (long long)size, (long long)tile, 100 * laid->useful);
+  const char *message =
+      xf_format(finder->arena, "%s = %lld does not fill tiles of %lld, so only %.0f%% of the work is useful.",
+                label, (long long)size, (long long)tile, 100 * laid->useful);
   xf_buffer remedy = {finder->arena};
   xf_putf(&remedy, "%s = %lld would take no longer.", label, (long long)xf_round_up(size, tile));
   if (size > tile) xf_putf(&remedy, " To save time, go down to %lld.", (long long)(size / tile * tile));
@@ -63,12 +67,15 @@ static void judge_tiles(xf_finder *finder, const xf_unit *unit, const tiles *lai
 static void judge_waves(xf_finder *finder, const xf_unit *unit, int64_t count) {
   int64_t cores = unit->gpu->stats.cores, room = xf_round_up(count, cores);
   if (room <= 0 || (double)count / room > MOST_USEFUL_SHARE) return;
-  const char *message = xf_format(finder->arena, "%lld tiles on %lld SMs leave %lld SMs idle in the last wave, so only %.0f%% of the GPU is used.",
-                                  (long long)count, (long long)cores, (long long)(room - count), 100.0 * count / room);
-  const char *remedy = xf_format(finder->arena,
-                                 "Change the batch or the layer's width so that the tiles come to a multiple of %lld, or "
-                                 "merge this product with its neighbours into a larger one.",
-                                 (long long)cores);
+  const char *message = xf_format(
+      finder->arena,
+      "%lld tiles on %lld SMs leave %lld SMs idle in the last wave, so only %.0f%% of the GPU is used.",
+      (long long)count, (long long)cores, (long long)(room - count), 100.0 * count / room);
+  const char *remedy =
+      xf_format(finder->arena,
+                "Change the batch or the layer's width so that the tiles come to a multiple of %lld, or "
+                "merge this product with its neighbours into a larger one.",
+                (long long)cores);
   add(finder, unit, XF_FINDING_WAVE_QUANTIZATION, message, remedy, (double)count / room);
 }
 
@@ -77,10 +84,12 @@ static bool is_compute_bound(const xf_unit *unit, double useful) {
   const xf_op *op = unit->op;
   double peak = xf_peak_in_use(unit), bandwidth = unit->gpu->bytes_per_second;
   if (!(peak > 0 && bandwidth > 0) || op->bytes <= 0 || op->matrix_flops <= 0) return false;
-  return (double)op->matrix_flops * (double)XF_MAX(op->passes, 1) / useful / peak > (double)op->bytes / bandwidth;
+  return (double)op->matrix_flops * (double)XF_MAX(op->passes, 1) / useful / peak >
+         (double)op->bytes / bandwidth;
 }
 
-/* Such kernels share the tiles of K among blocks, or pair blocks up on a tile, so tiles are not what is scheduled. */
+/* Such kernels share the tiles of K among blocks, or pair blocks up on a tile, so tiles are not what is
+ * scheduled. */
 static bool shares_tiles(const char *name) {
   return xf_contains(name, "split") || xf_contains(name, "stream") || xf_contains(name, "2cta") ||
          xf_contains(name, "2sm");
@@ -97,8 +106,10 @@ void xf_find_quantization(xf_finder *finder) {
     tiles laid = tiles_of(unit, blocks);
     if (laid.count <= 0 || !is_compute_bound(unit, laid.useful)) continue;
     judge_tiles(finder, unit, &laid);
-    /* A persistent kernel launches a block for each SM. Any other number means a schedule that we do not know. */
+    /* A persistent kernel launches a block for each SM. Any other number means a schedule that we do not
+     * know. */
     bool is_persistent = blocks == unit->gpu->stats.cores && laid.count > blocks;
-    if ((blocks == laid.count || is_persistent) && !shares_tiles(kernel->name)) judge_waves(finder, unit, laid.count);
+    if ((blocks == laid.count || is_persistent) && !shares_tiles(kernel->name))
+      judge_waves(finder, unit, laid.count);
   }
 }

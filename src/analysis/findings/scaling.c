@@ -1,5 +1,5 @@
-/* unfused-scaling: a true FP8 product whose result is scaled by a kernel of its own, though cuBLASLt could have
- * done that. */
+/* unfused-scaling: a true FP8 product whose result is scaled by a kernel of its own, though cuBLASLt could
+ * have done that. */
 #include "analysis/findings/finder.h"
 #include "hlo/matrix/origin.h"
 
@@ -20,21 +20,25 @@ static bool scales_by_scalars_alone(const xf_instruction *reader) {
 
 void xf_find_unfused_scaling(xf_finder *finder) {
   XF_EACH (unit, finder->units) {
-    if (!unit->product || unit->matrix->backend != XF_BACKEND_CUBLAS || unit->kernel->math_type != XF_MATH_FP8) continue;
+    if (!unit->product || unit->matrix->backend != XF_BACKEND_CUBLAS ||
+        unit->kernel->math_type != XF_MATH_FP8)
+      continue;
     const xf_instruction *reader = xf_only_reader(xf_launcher_of(unit->product->instruction));
     if (!scales_by_scalars_alone(reader)) continue;
-    xf_case *found = xf_add_case(
-        finder, XF_FINDING_UNFUSED_SCALING, unit->kernel->op,
-        "Products run in FP8, but a separate kernel scales each result, so the result goes through memory twice.",
-        "Write the scaling as XLA matches it: convert each operand, multiply it by a scalar, take the dot, and then "
-        "divide by a scalar, clamp to the FP8 range and convert, with nothing in between.");
+    xf_case *found =
+        xf_add_case(finder, XF_FINDING_UNFUSED_SCALING, unit->kernel->op,
+                    "Products run in FP8, but a separate kernel scales each result, so the result goes "
+                    "through memory twice.",
+                    "Write the scaling as XLA matches it: convert each operand, multiply it by a scalar, "
+                    "take the dot, and then "
+                    "divide by a scalar, clamp to the FP8 range and convert, with nothing in between.");
     found->saving_method = "The time of the kernels that only scale and convert.";
     int64_t time_ns = xf_claim_overhead(finder, found, unit, reader, true);
     if (time_ns <= 0) {
       finder->cases.count--;
       continue;
     }
-    xf_add_evidence(finder, found, "%s is followed by a scaling kernel that takes %s.", xf_describe_unit(finder, unit),
-                    xf_describe_time(finder->arena, time_ns));
+    xf_add_evidence(finder, found, "%s is followed by a scaling kernel that takes %s.",
+                    xf_describe_unit(finder, unit), xf_describe_time(finder->arena, time_ns));
   }
 }

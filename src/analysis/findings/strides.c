@@ -15,8 +15,8 @@ static int64_t axis_at(const xf_shape *shape, size_t place) {
   return shape->minor_to_major ? shape->minor_to_major[place] : (int64_t)(shape->rank - 1 - place);
 }
 
-/* The length of a row in memory. Neighbouring dimensions that together make one of the product's sizes are one
- * row. */
+/* The length of a row in memory. Neighbouring dimensions that together make one of the product's sizes are
+ * one row. */
 static int64_t row_length(const xf_shape *shape, const int64_t *sizes, size_t count) {
   int64_t first = 1, length = 1;
   for (size_t place = 0; place < shape->rank; place++) {
@@ -115,7 +115,8 @@ static int64_t features_before(const xf_instruction *pad, int64_t features, int6
 
 /* cuDNN wants channels contiguous, and transposes them there if they are not. */
 static void judge_convolution(xf_strides *strides, const xf_product *product) {
-  const Xf__Hlo__ConvolutionDimensions *dims = product->instruction->attributes->convolution_dimension_numbers;
+  const Xf__Hlo__ConvolutionDimensions *dims =
+      product->instruction->attributes->convolution_dimension_numbers;
   const xf_instruction *op = xf_launcher_of(product->instruction);
   const xf_instruction *first = xf_origin_of(product->lhs).pad, *second = xf_origin_of(product->rhs).pad;
   bool gives_input = product->direction == XF_BACKWARD_INPUT;
@@ -123,8 +124,10 @@ static void judge_convolution(xf_strides *strides, const xf_product *product) {
   /* Vectorised layouts are aligned by construction. */
   if (input->rank != dims->n_input_spatial + 2) return;
   int64_t inputs = xf_shape_dim(input, dims->input_feature), outputs = xf_mul(product->batch, product->n);
-  int64_t inputs_before = gives_input ? features_before(second, inputs, outputs) : xf_size_before_pad(first, inputs);
-  int64_t outputs_before = gives_input ? xf_size_before_pad(first, outputs) : features_before(second, outputs, inputs);
+  int64_t inputs_before =
+      gives_input ? features_before(second, inputs, outputs) : xf_size_before_pad(first, inputs);
+  int64_t outputs_before =
+      gives_input ? xf_size_before_pad(first, outputs) : features_before(second, outputs, inputs);
   note(strides, (xf_odd_stride){"input channels", inputs_before, inputs, product->lhs_type});
   note(strides, (xf_odd_stride){"output channels", outputs_before, outputs, product->lhs_type});
   if (inputs_before == inputs && outputs_before == outputs) return;

@@ -4,8 +4,9 @@
 /* Tensor Cores do nothing for a product with a vector, which is limited by memory. */
 static bool is_thin(const xf_unit *unit) {
   const xf_product *product = unit->product;
-  if (!product) return xf_contains(unit->kernel->name, "gemv") || xf_contains(unit->kernel->name, "dot_kernel") ||
-                       xf_contains(unit->kernel->name, "gemmk1");
+  if (!product)
+    return xf_contains(unit->kernel->name, "gemv") || xf_contains(unit->kernel->name, "dot_kernel") ||
+           xf_contains(unit->kernel->name, "gemmk1");
   return product->flops >= 0 && (product->m == 1 || product->n == 1 || product->k == 1);
 }
 
@@ -16,8 +17,8 @@ static xf_math best_math(const xf_gpu *gpu, const xf_math *choices, size_t count
   return XF_MATH_UNKNOWN;
 }
 
-static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, const char *message, const char *remedy,
-                xf_math better) {
+static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, const char *message,
+                const char *remedy, xf_math better) {
   xf_case *found = xf_add_case(finder, code, unit->kernel->op, message, remedy);
   xf_add_claim(finder, found, unit->index, better ? xf_saving_in(unit, better) : XF_UNKNOWN_AMOUNT);
   if (better) found->saving_method = xf_saving_in_method(finder->arena, better);
@@ -27,12 +28,14 @@ static void add(xf_finder *finder, const xf_unit *unit, xf_finding_code code, co
 }
 
 static void report_not_eligible(xf_finder *finder, const xf_unit *unit) {
-  const xf_math choices[] = {unit->kernel->math_type ? XF_MATH_TF32 : XF_MATH_INT8, XF_MATH_BF16, XF_MATH_F16};
+  const xf_math choices[] = {unit->kernel->math_type ? XF_MATH_TF32 : XF_MATH_INT8, XF_MATH_BF16,
+                             XF_MATH_F16};
   xf_math better = best_math(unit->gpu, choices, XF_COUNT(choices));
   if (!better) return;
   const char *remedy = unit->matrix ? unit->matrix->to_be_eligible : NULL;
   if (!remedy)
-    remedy = better == XF_MATH_F16 ? "Use FP16, for example through mixed precision." : "Use BF16 or FP16, or allow TF32.";
+    remedy = better == XF_MATH_F16 ? "Use FP16, for example through mixed precision."
+                                   : "Use BF16 or FP16, or allow TF32.";
   const char *reason = unit->kernel->eligible_reason;
   add(finder, unit, XF_FINDING_NOT_ELIGIBLE,
       xf_format(finder->arena, "Products cannot use Tensor Cores as they are written.%s%s", reason ? " " : "",
@@ -41,15 +44,19 @@ static void report_not_eligible(xf_finder *finder, const xf_unit *unit) {
 }
 
 static const char *remedy_for_loop(const xf_product *product) {
-  if (product && xf_math_of_dtype(product->lhs_type) == XF_MATH_INT8 && product->instruction->shape->dtype != XF_DTYPE_S32)
+  if (product && xf_math_of_dtype(product->lhs_type) == XF_MATH_INT8 &&
+      product->instruction->shape->dtype != XF_DTYPE_S32)
     return "Ask for preferred_element_type=int32: only then does XLA give an int8 product to a library.";
-  return "Write it as a plain dot or einsum of one type, leave autotuning on, and batch products that are tiny.";
+  return "Write it as a plain dot or einsum of one type, leave autotuning on, and batch products that are "
+         "tiny.";
 }
 
 static void report_unused(xf_finder *finder, const xf_unit *unit) {
   const xf_matrix_op *matrix = unit->matrix;
   xf_math stored = unit->name->storage ? unit->name->storage : unit->kernel->math_type;
-  xf_math asked = matrix && matrix->tensor_math ? matrix->tensor_math : stored == XF_MATH_F32 ? XF_MATH_TF32 : stored;
+  xf_math asked = matrix && matrix->tensor_math ? matrix->tensor_math
+                  : stored == XF_MATH_F32       ? XF_MATH_TF32
+                                                : stored;
   const xf_math choices[] = {asked, unit->name->storage ? XF_MATH_UNKNOWN : XF_MATH_F16};
   xf_math better = best_math(unit->gpu, choices, XF_COUNT(choices));
   const char *message, *remedy;
@@ -61,12 +68,17 @@ static void report_unused(xf_finder *finder, const xf_unit *unit) {
     remedy = "Send them to cuBLAS with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false, or try a newer JAX.";
   } else if (asked == XF_MATH_TF32 && better == asked) {
     message = "FP32 products that may use TF32 ran on CUDA cores.";
-    remedy = "Check that TF32 is not switched off for the process (NVIDIA_TF32_OVERRIDE=0, or the framework's own "
-             "switch). Otherwise the library found no faster TF32 kernel: align the sizes to 16 bytes, or use BF16.";
+    remedy =
+        "Check that TF32 is not switched off for the process (NVIDIA_TF32_OVERRIDE=0, or the framework's own "
+        "switch). Otherwise the library found no faster TF32 kernel: align the sizes to 16 bytes, or use "
+        "BF16.";
   } else {
-    message = "The library picked kernels without matrix instructions for products that could use Tensor Cores.";
-    remedy = "Make sizes and channels multiples of 16 bytes (8 in FP16), keep channels last, and leave autotuning on. "
-             "First layers with 3 channels and depthwise convolutions often stay on CUDA cores regardless.";
+    message =
+        "The library picked kernels without matrix instructions for products that could use Tensor Cores.";
+    remedy =
+        "Make sizes and channels multiples of 16 bytes (8 in FP16), keep channels last, and leave autotuning "
+        "on. "
+        "First layers with 3 channels and depthwise convolutions often stay on CUDA cores regardless.";
   }
   add(finder, unit, XF_FINDING_TENSOR_CORES_UNUSED, message, remedy, better);
 }

@@ -98,7 +98,8 @@ static void read_text(const reader *in, xf_arena *scratch, xf_str text) {
     operand operands[2] = {0};
     for (size_t i = 0; i < XF_COUNT(operands); i++) {
       xf_str rest = after(list, ", ");
-      size_t place = xf_map_get(&by_name, last_name((xf_str){list.data, list.size - rest.size - (rest.size ? 2 : 0)}));
+      size_t place =
+          xf_map_get(&by_name, last_name((xf_str){list.data, list.size - rest.size - (rest.size ? 2 : 0)}));
       if (place < definitions.count) operands[i] = parse_shape(definitions.items[place]);
       list = rest;
     }
@@ -109,7 +110,8 @@ static void read_text(const reader *in, xf_arena *scratch, xf_str text) {
 
 static reader open_module(xf_finder *finder, xf_written *written, const xf_op *op) {
   const char *key = xf_format(finder->arena, "%s(%s)", op->module, op->program_id);
-  size_t count = written->modules.count, *place = xf_map_slot(finder->arena, &written->modules, xf_str_of(key));
+  size_t count = written->modules.count,
+         *place = xf_map_slot(finder->arena, &written->modules, xf_str_of(key));
   if (*place != XF_NONE) return (reader){finder, written, *place};
   *place = count;
   reader in = {finder, written, count};

@@ -168,7 +168,8 @@ static const char *why_tile_widens(const xf_reading *reading, const xf_product *
   int64_t n_step = xf_jaxlib_is_at_least(reading->target, 0, 8, 0) ? 16 : 8;
   if (is_hopper && reading->op->backend == XF_BACKEND_PALLAS)
     return "Pallas asks for an exact FP32 sum, which this GPU's FP8 instruction does not give";
-  if (is_hopper && product->precision == XF_PRECISION_HIGHEST && xf_jaxlib_is_at_least(reading->target, 0, 11, 2))
+  if (is_hopper && product->precision == XF_PRECISION_HIGHEST &&
+      xf_jaxlib_is_at_least(reading->target, 0, 11, 2))
     return "precision=\"highest\" keeps Triton from using the FP8 instruction";
   if (warps_fit && tile->m % 64 == 0 && tile->n % n_step == 0 && (!tile->k || tile->k >= 32)) return NULL;
   return xf_format(
@@ -203,8 +204,8 @@ static const char *why_triton_declines(const xf_reading *reading, const xf_produ
   if (math == XF_MATH_F64 && target->cc > 90 && !xf_jaxlib_is_at_least(target, 0, 11, 0))
     return "Before JAX 0.11, Triton runs FP64 on CUDA cores on this GPU.";
   if (math == XF_MATH_TF32 && !product->algorithm && product->precision == XF_PRECISION_HIGH &&
-      !xf_jaxlib_is_at_least(target, 0, 12, 0))
-    return "Before JAX 0.12, Triton runs precision=\"high\" in full FP32 on CUDA cores.";
+      !xf_jaxlib_is_at_least(target, 0, 11, 1))
+    return "Before JAX 0.11.1, Triton runs precision=\"high\" in full FP32 on CUDA cores.";
   return NULL;
 }
 

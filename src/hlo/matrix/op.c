@@ -114,7 +114,7 @@ static void add_up(xf_arena *arena, xf_matrix_op *op) {
   op->flops = op->has_product == XF_UNKNOWN ? XF_UNKNOWN_AMOUNT : 0;
   if (!op->products.count) return;
   op->has_product = XF_YES;
-  XF_EACH(product, op->products) xf_leave_out_padding(product);
+  XF_EACH (product, op->products) xf_leave_out_padding(product);
   XF_SORT(arena, op->products, larger_first);
   XF_EACH (product, op->products) op->flops = xf_add(op->flops, product->flops);
   const xf_product *largest = op->products.items;

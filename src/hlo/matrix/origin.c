@@ -62,14 +62,16 @@ static const xf_instruction *scaled_operand(const xf_instruction *scaling, xf_sc
 static const xf_instruction *selected_operand(const xf_instruction *select) {
   for (size_t side = 1; side < 3 && select->operands.count == 3; side++) {
     int64_t count;
-    if (xf_is_repetition(select->operands.items[side], &count) && count == 1) return select->operands.items[3 - side];
+    if (xf_is_repetition(select->operands.items[side], &count) && count == 1)
+      return select->operands.items[3 - side];
   }
   return NULL;
 }
 
 /* XLA's own pads bear no name, or borrow the product's or the operand's. */
 static bool is_the_users(const xf_instruction *pad) {
-  static const char *const primitives[] = {"pad", "Pad", "concatenate", "Concat", "scatter", "dynamic_update_slice"};
+  static const char *const primitives[] = {"pad",    "Pad",     "concatenate",
+                                           "Concat", "scatter", "dynamic_update_slice"};
   const char *name = pad->metadata->op_name, *slash = strrchr(name, '/');
   for (size_t i = 0; i < XF_COUNT(primitives); i++) {
     if (xf_starts_with(slash ? slash + 1 : name, primitives[i])) return true;
@@ -114,8 +116,7 @@ static const xf_instruction *step_back(walk *state, const xf_instruction *value)
     case XF_HLO_DIVIDE: return scaled_operand(value, &state->scaling);
     case XF_HLO_SELECT: return selected_operand(value);
     case XF_HLO_PAD:
-      if (!origin->pad && value->shape->elements == state->operand->shape->elements &&
-          is_rounding(value))
+      if (!origin->pad && value->shape->elements == state->operand->shape->elements && is_rounding(value))
         origin->pad = value;
       return xf_hlo_operand(value, 0);
     case XF_HLO_SLICE:
@@ -164,12 +165,13 @@ const xf_instruction *xf_launcher_of(const xf_instruction *instruction) {
 const xf_instruction *xf_only_reader(const xf_instruction *op) {
   for (int step = 0; step < MOST_SHORT_STEPS && op->users.count <= MOST_USERS; step++) {
     const xf_instruction *reader = NULL;
-    XF_EACH(user, op->users) {
+    XF_EACH (user, op->users) {
       if ((*user)->opcode == XF_HLO_GET_TUPLE_ELEMENT && (*user)->attributes->tuple_index != 0) continue;
       if (reader) return NULL;
       reader = *user;
     }
-    if (!reader || (reader->opcode != XF_HLO_GET_TUPLE_ELEMENT && reader->opcode != XF_HLO_BITCAST)) return reader;
+    if (!reader || (reader->opcode != XF_HLO_GET_TUPLE_ELEMENT && reader->opcode != XF_HLO_BITCAST))
+      return reader;
     op = reader;
   }
   return NULL;
@@ -181,7 +183,8 @@ bool xf_splits_k(const xf_product *product) {
   if (product->batch <= 1 || !body) return false;
   for (size_t i = 0; i < XF_MIN(body->instructions.count, MOST_STEPS); i++) {
     const xf_instruction *sum = body->instructions.items[i];
-    if (sum->opcode == XF_HLO_REDUCE && xf_equal(sum->metadata->op_name, product->instruction->metadata->op_name) &&
+    if (sum->opcode == XF_HLO_REDUCE &&
+        xf_equal(sum->metadata->op_name, product->instruction->metadata->op_name) &&
         sum->shape->elements == xf_shape_first(op->shape)->elements / product->batch)
       return true;
   }

@@ -1,5 +1,6 @@
 /* Where the operand of a product comes from. XLA converts, scales, pads and moves values on their way to a
- * product, often in other kernels, so the product's own shapes and types are not the ones that the user wrote. */
+ * product, often in other kernels, so the product's own shapes and types are not the ones that the user
+ * wrote. */
 #ifndef XF_HLO_MATRIX_ORIGIN_H
 #define XF_HLO_MATRIX_ORIGIN_H
 

@@ -10,16 +10,19 @@ static double kept_share(const xf_instruction *pad) {
 
 static bool rounds_up(const xf_instruction *pad, int64_t from, int64_t to) {
   for (size_t i = 0; i < pad->shape->rank; i++) {
-    if (pad->shape->dims[i] == to && xf_shape_dim(pad->operands.items[0]->shape, (int64_t)i) == from) return true;
+    if (pad->shape->dims[i] == to && xf_shape_dim(pad->operands.items[0]->shape, (int64_t)i) == from)
+      return true;
   }
   return false;
 }
 
 /* K is padded in both operands alike, but must be counted once. */
-static double kept_share_of_k(const xf_product *product, const xf_instruction *lhs, const xf_instruction *rhs) {
+static double kept_share_of_k(const xf_product *product, const xf_instruction *lhs,
+                              const xf_instruction *rhs) {
   for (size_t i = 0; lhs && rhs && i < lhs->shape->rank; i++) {
     int64_t from = xf_shape_dim(lhs->operands.items[0]->shape, (int64_t)i), to = lhs->shape->dims[i];
-    bool is_k = to == product->k || (to % product->k == 0 && product->batch % XF_MAX(to / product->k, 1) == 0);
+    bool is_k =
+        to == product->k || (to % product->k == 0 && product->batch % XF_MAX(to / product->k, 1) == 0);
     if (from > 0 && from < to && is_k && rounds_up(rhs, from, to)) return (double)from / to;
   }
   return 1;
@@ -29,8 +32,8 @@ static double kept_share_of_convolution(const xf_product *product, const xf_inst
                                         const xf_instruction *rhs) {
   /* A filter has both kinds of features. An image may be padded in space too, which does count. */
   if (product->direction != XF_BACKWARD_FILTER) return kept_share(rhs);
-  int64_t inputs = xf_shape_dim(product->lhs->shape,
-                                product->instruction->attributes->convolution_dimension_numbers->input_feature);
+  int64_t inputs = xf_shape_dim(
+      product->lhs->shape, product->instruction->attributes->convolution_dimension_numbers->input_feature);
   return kept_share(rhs) * (inputs > 0 ? (double)xf_size_before_pad(lhs, inputs) / inputs : 1);
 }
 
