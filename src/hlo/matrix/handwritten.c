@@ -70,12 +70,16 @@ void xf_read_pallas(xf_reading *reading, const xf_instruction *call) {
 /* The kernel's function is "<name>_mosaic_gpu", and its one launch adds "_kernel" to that. */
 static const char *mosaic_kernel_name(xf_arena *arena, xf_str code) {
   const char suffix[] = "_mosaic_gpu";
-  const char *end = memmem(code.data, code.size, suffix, sizeof suffix);
-  if (!end) return NULL;
-  const char *start = end;
-  while (start > code.data && isgraph((unsigned char)start[-1])) start--;
-  return xf_format(arena, "%s%s_kernel", xf_sanitized_name(arena, (xf_str){start, (size_t)(end - start)}),
-                   suffix);
+  const char *from = code.data, *last = code.data + code.size, *end;
+  for (; (end = memmem(from, (size_t)(last - from), suffix, sizeof suffix)); from = end + sizeof suffix) {
+    const char *start = end;
+    while (start > from && isgraph((unsigned char)start[-1])) start--;
+    xf_str name = {start, (size_t)(end - start)};
+    /* "stable_mosaic_gpu" is the dialect in which the module is stored. */
+    if (!xf_str_is(name, "stable"))
+      return xf_format(arena, "%s%s_kernel", xf_sanitized_name(arena, name), suffix);
+  }
+  return NULL;
 }
 
 /* The operands' type, where Mosaic has written the instruction out as PTX. */
