@@ -1,5 +1,6 @@
 sources += files(
   'amd.c',
+  'counters.c',
   'device.c',
   'device_file.c',
   'kernel_name.c',
@@ -17,5 +18,11 @@ sources += files(
   'names/tensile.c',
   'names/xla.c',
   'names/xmma.c',
+  'ncu.c',
+  'ncu/csv.c',
+  'ncu/printed.c',
+  'ncu/values.c',
   'nvidia.c',
+  'ptx.c',
+  'ptx_matrix.c',
 )

@@ -1,0 +1,201 @@
+/* An export of Nsight Compute. It comes from another run of the program, so a row speaks for a kernel only
+ * where name, launch size and architecture agree. */
+#include "gpu/ncu.h"
+
+#include "analysis/evidence/evidence.h"
+#include "base/source.h"
+#include "hlo/matrix.h"
+
+/* What the export does not say is 0. Where it has the dimensions, the totals are 0 too. */
+typedef struct {
+  uint64_t name;
+  int64_t cc, blocks, threads;
+  uint32_t grid[3], block[3];
+} key;
+
+/* The launches of the export that have one key. */
+typedef struct {
+  xf_counted counted;
+  size_t launches;
+  uint32_t registers;
+  bool is_complete; /* the key has a launch size and an architecture */
+  bool is_mixed;    /* they are not all one kernel, or did not all behave alike */
+  bool is_used;
+  /* The first kernel of the run that it matched, and whether it also matched other code of that name. */
+  const xf_kernel *first_kernel;
+  bool is_shared;
+} group;
+
+typedef struct {
+  xf_arena *arena;
+  XF_VEC(group) list;
+  xf_map by_key;
+  xf_map names;           /* numbers for the names as xf_ncu_name_key gives them */
+  xf_int_map name_number; /* the same by a name's address */
+} groups;
+
+static uint64_t number_of_name(groups *all, const char *name) {
+  size_t *known = xf_int_map_slot(all->arena, &all->name_number, (uintptr_t)name);
+  if (*known == XF_NONE) {
+    size_t *slot = xf_map_slot(all->arena, &all->names, xf_str_of(xf_ncu_name_key(all->arena, name)));
+    if (*slot == XF_NONE) *slot = all->names.count;
+    *known = *slot;
+  }
+  return *known;
+}
+
+static int rank(const xf_counted *counted) {
+  return (counted->text != NULL) + (counted->uses_tensor_core != XF_UNKNOWN) + counted->is_certain;
+}
+
+static void add_launch(groups *all, const xf_ncu_launch *launch, int cc_of_run) {
+  key of = {number_of_name(all, launch->name), launch->cc};
+  if (launch->grid[0] && launch->block[0]) {
+    memcpy(of.grid, launch->grid, sizeof of.grid);
+    memcpy(of.block, launch->block, sizeof of.block);
+  } else if (launch->blocks && launch->threads) {
+    of.blocks = launch->blocks;
+    of.threads = launch->threads;
+  }
+  xf_counted counted = xf_counters_interpret(&launch->counters, launch->cc ? launch->cc : cc_of_run);
+  size_t *slot = xf_map_slot(all->arena, &all->by_key, XF_KEY(of));
+  if (*slot == XF_NONE) {
+    *slot = all->list.count;
+    *XF_PUSH(all->arena, all->list) =
+        (group){counted, 0, launch->registers, of.cc && (of.grid[0] || of.blocks)};
+  }
+  group *same = &all->list.items[*slot];
+  xf_answer before = same->counted.uses_tensor_core;
+  same->launches++;
+  same->is_mixed |= (before && counted.uses_tensor_core && before != counted.uses_tensor_core) ||
+                    same->registers != launch->registers;
+  counted.math |= same->counted.math;
+  if (rank(&counted) > rank(&same->counted)) same->counted = counted;
+  same->counted.math = counted.math;
+}
+
+/* The group that says most of the launch, of those that say nothing against it. */
+static group *find_group(groups *all, const xf_site *site, const xf_gpu *gpu) {
+  const xf_launch *launch = &site->launch;
+  key keys[3] = {{number_of_name(all, site->name)}};
+  keys[1] = keys[2] = keys[0];
+  memcpy(keys[0].grid, launch->grid, sizeof launch->grid);
+  memcpy(keys[0].block, launch->block, sizeof launch->block);
+  keys[1].blocks = xf_launch_blocks(launch);
+  keys[1].threads = xf_launch_threads(launch);
+  for (size_t i = 0; i < 2 * XF_COUNT(keys); i++) {
+    key *of = &keys[i % XF_COUNT(keys)];
+    of->cc = i < XF_COUNT(keys) ? gpu->cc : 0;
+    size_t found = xf_map_get(&all->by_key, XF_KEY(*of));
+    group *candidate = found == XF_NONE ? NULL : &all->list.items[found];
+    if (candidate && (candidate->is_mixed || !candidate->registers || !launch->registers ||
+                      candidate->registers == launch->registers))
+      return candidate;
+  }
+  return NULL;
+}
+
+/* A library's name stands for one piece of code. XLA's and Pallas's names are unique only within a module. */
+static bool may_be_other_code(const xf_kernel *a, const xf_kernel *b, const xf_kernel_name *name) {
+  return (!name->family || xf_equal(name->family, "XLA")) &&
+         (!xf_equal(a->program_id, b->program_id) || !xf_equal(a->module, b->module));
+}
+
+static void match_work(groups *all, const xf_analysis *analysis, const xf_work *work, const group **matches) {
+  if (work->kernel == XF_NONE) return;
+  const xf_kernel *kernel = &analysis->run.kernels.items[work->kernel];
+  if (kernel->device == XF_NONE || analysis->gpus.items[kernel->device].vendor != XF_VENDOR_NVIDIA) return;
+  group *found = find_group(all, work->site, &analysis->gpus.items[kernel->device]);
+  if (!found) return;
+  found->is_used = true;
+  if (!found->first_kernel) found->first_kernel = kernel;
+  found->is_shared |=
+      may_be_other_code(kernel, found->first_kernel, analysis->kernel_facts[work->kernel].name);
+  /* A kernel that used Tensor Cores at one of its launch sizes uses them. */
+  const group *before = matches[work->kernel];
+  int gain = before ? rank(&found->counted) - rank(&before->counted) : 1;
+  if (gain > 0 || (gain == 0 && found->counted.uses_tensor_core > before->counted.uses_tensor_core))
+    matches[work->kernel] = found;
+}
+
+static void report(xf_arena *arena, xf_run *run, const groups *all, size_t launches, const group **matches) {
+  size_t used = 0, kernels = 0, loosely = 0;
+  bool has_counters = false;
+  XF_EACH (each, all->list) {
+    used += each->is_used ? each->launches : 0;
+    has_counters |= each->counted.text != NULL;
+  }
+  for (size_t i = 0; i < run->kernels.count; i++) {
+    kernels += matches[i] != NULL;
+    loosely += matches[i] && !matches[i]->is_complete;
+  }
+  xf_buffer note = {arena};
+  xf_putf(&note, "The Nsight Compute export matched %zu of %zu kernels, with %zu of its %zu launches",
+          kernels, run->kernels.count, used, launches);
+  if (loosely)
+    xf_putf(&note, "; for %zu it lacks the launch size or the architecture, and so proves nothing", loosely);
+  xf_put(&note, ".");
+  *XF_PUSH(arena, run->notes) = xf_buffer_text(&note);
+  if (!has_counters)
+    *XF_PUSH(arena, run->warnings) =
+        "The Nsight Compute export has no Tensor Core counter; record sm__pipe_tensor_cycles_active and the "
+        "sm__ops_path_tensor_src_* metrics.";
+  if (!kernels && run->kernels.count)
+    *XF_PUSH(arena, run->warnings) =
+        "No launch of the Nsight Compute export agrees with a kernel of the profile in name, launch size and "
+        "architecture.";
+}
+
+bool xf_prepare_ncu(xf_arena *arena, xf_analysis *analysis, const void **prepared) {
+  const char *path = xf_options(arena)->ncu;
+  if (!path) return true;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_str bytes;
+  xf_ncu_launches launches;
+  if (!xf_read_file(scratch, path, &bytes) || !xf_ncu_parse(scratch, path, bytes, &launches)) return false;
+  groups all = {scratch};
+  XF_EACH (launch, launches)
+    add_launch(&all, launch, analysis->gpus.count == 1 ? analysis->gpus.items[0].cc : 0);
+  const group **matches = XF_NEW_ARRAY(scratch, const group *, analysis->run.kernels.count);
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      XF_EACH (work, gpu->work) match_work(&all, analysis, work, matches);
+    }
+  }
+  for (size_t i = 0; i < analysis->run.kernels.count; i++)
+    if (matches[i]) prepared[i] = xf_copy(arena, matches[i], sizeof(group));
+  report(arena, &analysis->run, &all, launches.count, matches);
+  xf_arena_free(scratch);
+  return true;
+}
+
+static bool is_expected_to_use_them(const xf_subject *subject) {
+  const xf_matrix_op *op = subject->op_facts ? subject->op_facts->matrix : NULL;
+  xf_answer by_name = subject->facts->name->uses_tensor_core;
+  return by_name == XF_YES || (by_name == XF_UNKNOWN && op && op->uses_tensor_core == XF_YES);
+}
+
+xf_statement xf_evidence_ncu(xf_arena *arena, const xf_subject *subject) {
+  const group *found = subject->prepared;
+  if (!found || !found->counted.text) return (xf_statement){0};
+  if (found->is_mixed)
+    return (xf_statement){
+        .text = "Nsight Compute has several kernels of this name and launch size, which differ."};
+  const xf_counted *counted = &found->counted;
+  if (counted->uses_tensor_core == XF_YES && subject->gpu->has_tensor_cores == XF_NO)
+    return (xf_statement){
+        .text = "Nsight Compute counted matrix instructions, but this GPU has no Tensor Cores."};
+  const char *doubt = !found->is_complete
+                          ? "; the export does not say with which launch size, or on which GPU"
+                      : found->is_shared ? "; other modules have a kernel of this name and launch size too"
+                                         : "";
+  bool is_certain = counted->is_certain || (counted->needs_support && is_expected_to_use_them(subject));
+  xf_confidence strength = !counted->uses_tensor_core ? XF_UNSURE
+                           : is_certain && !*doubt    ? XF_MEASURED
+                                                      : XF_LIKELY;
+  xf_math math = xf_math_only(counted->math);
+  return (xf_statement){counted->uses_tensor_core, strength, counted->math,
+                        counted->math ? strength : XF_UNSURE,
+                        xf_format(arena, "Nsight Compute %s%s%s%s.", counted->text, math ? " in " : "",
+                                  math ? xf_math_label(math) : "", doubt)};
+}

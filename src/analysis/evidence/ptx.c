@@ -1,0 +1,306 @@
+/* The PTX of an XLA dump. A file's name holds only the module's name and id, which another build of the
+ * program has too, so all that can be compared with the profile is compared before any of it counts. */
+#include "gpu/ptx.h"
+
+#include "analysis/dump.h"
+#include "analysis/dump_digest.h"
+#include "analysis/evidence/evidence.h"
+#include "hlo/matrix.h"
+
+/* A kernel of the dump. */
+typedef struct {
+  xf_ptx_kernel kernel;
+  int cc;
+  int64_t blocks, shared_bytes;
+  xf_fingerprint fingerprint;
+  const char *path;
+  bool is_ambiguous; /* a file left by an earlier run has another kernel of its name */
+} entry;
+
+/* A module of the profile that the dump has files for. */
+typedef struct {
+  xf_dump_module *files;
+  xf_indices kernels; /* of the run */
+  const xf_hlo_module *hlo;
+  xf_answer is_same_hlo;
+  XF_VEC(entry) entries;
+  xf_map by_name;
+} module;
+
+typedef struct {
+  xf_arena *arena;
+  xf_analysis *analysis;
+  const void **prepared;
+  size_t matched, refuted, kernels, doubtful;
+  const char *first_refutation;
+} matching;
+
+/* How a kernel of the dump fits one of the profile. */
+typedef struct {
+  const char *refuted_by; /* a clause, or NULL */
+  bool is_sure;
+  xf_ptx_meaning meaning;
+} fit;
+
+static bool same_instructions(const xf_ptx_matrix *a, const xf_ptx_matrix *b) {
+  return a->math == b->math && a->has_other == b->has_other && a->has_warp_fp8 == b->has_warp_fp8 &&
+         a->has_volta_shape == b->has_volta_shape && a->calls_unseen == b->calls_unseen;
+}
+
+static bool read_entries(xf_arena *arena, module *dumped) {
+  XF_EACH (path, dumped->files->ptx) {
+    xf_str text;
+    if (!xf_dump_read(arena, *path, &text)) return false;
+    xf_progress(arena, 0);
+    xf_ptx ptx = xf_ptx_scan(arena, text);
+    XF_EACH (kernel, ptx.kernels) {
+      size_t *slot = xf_map_slot(arena, &dumped->by_name, kernel->name);
+      if (*slot != XF_NONE) {
+        entry *first = &dumped->entries.items[*slot];
+        first->is_ambiguous |= !same_instructions(&first->kernel.matrix, &kernel->matrix);
+        continue;
+      }
+      *slot = dumped->entries.count;
+      *XF_PUSH(arena, dumped->entries) = (entry){
+          *kernel, ptx.cc, ptx.blocks, ptx.shared_bytes, xf_fingerprint_read(arena, ptx.fingerprint), *path};
+    }
+  }
+  return true;
+}
+
+static xf_answer compare_hlo(xf_arena *arena, const module *dumped) {
+  if (!dumped->hlo) return XF_UNKNOWN;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_answer same = XF_UNKNOWN;
+  xf_str bytes;
+  if (xf_dump_read(scratch, dumped->files->after_proto, &bytes))
+    same = xf_same_module_proto(scratch, dumped->hlo, bytes);
+  if (same == XF_UNKNOWN && xf_dump_read(scratch, dumped->files->after_text, &bytes))
+    same = xf_same_module_text(scratch, dumped->hlo, bytes);
+  xf_arena_free(scratch);
+  return same;
+}
+
+/* As XLA spells an instruction's name for a kernel, without a suffix such as "__1". */
+static xf_str plain_name(xf_arena *arena, xf_str name) {
+  char *plain = xf_str_copy(arena, name);
+  for (char *c = plain; *c; c++)
+    if (*c == '.' || *c == '-') *c = '_';
+  char *suffix = strstr(plain, "__");
+  if (suffix) *suffix = '\0';
+  return xf_str_of(plain);
+}
+
+/* A kernel that XLA named after a fusion which the profile's module does not have. */
+static bool has_foreign_kernel(xf_arena *arena, const module *dumped) {
+  xf_map names = {0};
+  XF_EACH (each, dumped->hlo->instructions) {
+    if (!xf_hlo_is_fused(*each)) *xf_map_slot(arena, &names, plain_name(arena, xf_str_of((*each)->name))) = 0;
+  }
+  XF_EACH (each, dumped->entries) {
+    xf_str name = plain_name(arena, each->kernel.name);
+    if (xf_map_get(&names, name) == XF_NONE &&
+        xf_equal(xf_kernel_name_read(arena, name.data, NULL).family, "XLA"))
+      return true;
+  }
+  return false;
+}
+
+/* XLA falls back to an older target of the same family for a GPU that its LLVM does not know yet. */
+static bool target_fits(int target, int cc) {
+  return target == cc || (target < cc && target / 10 == cc / 10 && target != 70 && target != 80);
+}
+
+static const char *launch_refutes(const entry *dumped, const xf_launch *launch, const xf_gpu *gpu) {
+  if (gpu->vendor == XF_VENDOR_AMD || (gpu->cc && !target_fits(dumped->cc, gpu->cc)))
+    return "was compiled for another GPU";
+  if (dumped->kernel.threads && dumped->kernel.threads != xf_launch_threads(launch))
+    return "needs another block size";
+  if (dumped->blocks && dumped->blocks != xf_launch_blocks(launch)) return "has another grid";
+  if (dumped->shared_bytes && launch->dynamic_shared && dumped->shared_bytes != launch->dynamic_shared)
+    return "needs another amount of shared memory";
+  return NULL;
+}
+
+/* Buffers that alias share a parameter, and Triton may add two for scratch memory. */
+static bool has_too_many_parameters(const entry *dumped, const xf_instruction *fusion) {
+  size_t results = xf_shape_is_tuple(fusion->shape) ? fusion->shape->member_count : 1;
+  return xf_hlo_fused(fusion) && (uint64_t)dumped->kernel.parameters > fusion->operands.count + results + 2;
+}
+
+static bool hlo_agrees(const xf_matrix_op *op, const xf_ptx_meaning *meaning) {
+  if (op->uses_tensor_core != meaning->uses_tensor_core) return false;
+  return meaning->uses_tensor_core == XF_NO || meaning->math & XF_MATH_BIT(op->tensor_math);
+}
+
+/* What no XLA would make of this op, as against what we would merely not have expected. */
+static bool hlo_rules_out(const xf_matrix_op *op, const xf_ptx_meaning *meaning, const xf_gpu *gpu) {
+  const xf_math_set usual = XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_F16) | XF_MATH_BIT(XF_MATH_BF16);
+  if (op->has_product != XF_YES) return op->has_product == XF_NO && meaning->uses_tensor_core == XF_YES;
+  const xf_product *product = op->products.items;
+  if (hlo_agrees(op, meaning) || op->products.count != 1 || xf_dtype_bits(product->lhs_type) < 16)
+    return false;
+  if (meaning->uses_tensor_core == XF_YES)
+    return meaning->math & usual && (op->eligible == XF_NO || XF_MATH_BIT(op->tensor_math) & usual);
+  return meaning->uses_tensor_core == XF_NO && op->uses_tensor_core == XF_YES && gpu->cc >= 80 &&
+         XF_MATH_BIT(op->tensor_math) & usual && XF_MIN(product->m, XF_MIN(product->n, product->k)) >= 32;
+}
+
+static fit fit_kernel(const xf_analysis *analysis, const module *dumped, const entry *found, size_t index) {
+  const xf_kernel *kernel = &analysis->run.kernels.items[index];
+  const xf_gpu *gpu = &analysis->gpus.items[kernel->device];
+  fit result = {launch_refutes(found, &analysis->kernel_facts[index].site->launch, gpu),
+                .meaning = xf_ptx_interpret(&found->kernel.matrix, gpu)};
+  bool knows_op = kernel->op != XF_NONE && kernel->attribution != XF_ATTRIBUTION_GUESS;
+  const xf_op_facts *op = knows_op ? &analysis->op_facts[kernel->op] : NULL;
+  result.is_sure = dumped->is_same_hlo == XF_YES;
+  if (op && op->instruction && op->matrix && !result.refuted_by) {
+    bool is_own = op->matrix->launches == XF_LAUNCHES_OWN;
+    xf_answer same_source = xf_fingerprint_fits(found->fingerprint, op->instruction);
+    if (is_own && (same_source == XF_NO || has_too_many_parameters(found, op->instruction))) {
+      result.refuted_by = "was compiled from another fusion";
+    } else if (same_source == XF_YES || hlo_agrees(op->matrix, &result.meaning)) {
+      result.is_sure = true;
+    } else if (is_own && hlo_rules_out(op->matrix, &result.meaning, gpu)) {
+      /* Beside the very same HLO, the PTX may still be left from an earlier run. */
+      if (!result.is_sure) result.refuted_by = "has arithmetic that its op in the profile cannot have";
+      result.is_sure = false;
+    }
+  }
+  result.is_sure &= found->cc == gpu->cc;
+  return result;
+}
+
+static xf_statement *make_statement(xf_arena *arena, const entry *found, const fit *how) {
+  const xf_ptx_meaning *meaning = &how->meaning;
+  xf_str first = found->kernel.matrix.first;
+  xf_buffer text = {arena};
+  xf_putf(&text, "Its PTX in %s has ", strrchr(found->path, '/') + 1);
+  if (first.size) xf_putf(&text, "`%.*s`", (int)XF_MIN(first.size, 120), first.data);
+  if (!first.size) xf_put(&text, "no matrix instruction");
+  if (meaning->caveat) xf_putf(&text, ", %s", meaning->caveat);
+  xf_put(&text,
+         how->is_sure ? "." : "; the dump fits the profile, but nothing shows that it is of the same build.");
+  xf_confidence strength = how->is_sure && meaning->is_certain ? XF_PROVEN : XF_LIKELY;
+  xf_statement *statement = XF_NEW(arena, xf_statement);
+  *statement = (xf_statement){meaning->uses_tensor_core, meaning->uses_tensor_core ? strength : XF_UNSURE,
+                              meaning->math, meaning->math ? strength : XF_UNSURE,
+                              xf_valid_utf8(arena, xf_buffer_text(&text))};
+  return statement;
+}
+
+static const entry *entry_of(const module *dumped, const xf_kernel *kernel) {
+  size_t index = xf_map_get(&dumped->by_name, xf_str_of(kernel->name));
+  return index == XF_NONE || dumped->entries.items[index].is_ambiguous ? NULL : &dumped->entries.items[index];
+}
+
+/* Why the dumped module is another build's, as a clause; or NULL. */
+static const char *refute(matching *all, xf_arena *scratch, const module *dumped) {
+  if (dumped->is_same_hlo != XF_UNKNOWN)
+    return dumped->is_same_hlo == XF_NO ? "its optimised HLO differs" : NULL;
+  if (dumped->hlo && has_foreign_kernel(scratch, dumped))
+    return "it has kernels for fusions that the profile's has not";
+  XF_EACH (index, dumped->kernels) {
+    const xf_kernel *kernel = &all->analysis->run.kernels.items[*index];
+    const entry *found = entry_of(dumped, kernel);
+    const char *reason = found ? fit_kernel(all->analysis, dumped, found, *index).refuted_by : NULL;
+    if (reason) return xf_format(all->arena, "its kernel %.80s %s", kernel->name, reason);
+  }
+  return NULL;
+}
+
+static void accept(matching *all, xf_arena *scratch, module *dumped) {
+  all->matched++;
+  dumped->files->is_matched = true;
+  dumped->files->is_sure = dumped->is_same_hlo == XF_YES;
+  XF_EACH (index, dumped->kernels) {
+    const entry *found = entry_of(dumped, &all->analysis->run.kernels.items[*index]);
+    if (!found) continue;
+    fit how = fit_kernel(all->analysis, dumped, found, *index);
+    if (how.refuted_by) continue;
+    all->prepared[*index] = make_statement(all->arena, found, &how);
+    all->kernels++;
+    all->doubtful += !how.is_sure;
+  }
+  xf_environment *environment = &all->analysis->run.environment;
+  xf_str config;
+  if (!environment->cudnn && xf_dump_read(scratch, dumped->files->target_config, &config))
+    environment->cudnn = xf_dump_cudnn_version(all->arena, config);
+}
+
+static bool match_module(matching *all, module *dumped) {
+  xf_arena *scratch = xf_arena_child(all->arena);
+  dumped->is_same_hlo = compare_hlo(scratch, dumped);
+  if (dumped->is_same_hlo != XF_NO && !read_entries(scratch, dumped)) return false;
+  const char *reason = refute(all, scratch, dumped);
+  if (!reason) accept(all, scratch, dumped);
+  if (reason && !all->refuted++) {
+    const xf_kernel *kernel = &all->analysis->run.kernels.items[dumped->kernels.items[0]];
+    all->first_refutation = xf_format(all->arena, "%.80s, as %s", kernel->module, reason);
+  }
+  xf_arena_free(scratch);
+  return true;
+}
+
+static void report(const matching *all, size_t modules, size_t ptx_files) {
+  xf_arena *arena = all->arena;
+  xf_run *run = &all->analysis->run;
+  xf_buffer note = {arena};
+  xf_putf(&note, "The XLA dump matched %zu of %zu modules, and has PTX for %zu of %zu kernels", all->matched,
+          modules, all->kernels, run->kernels.count);
+  if (all->doubtful)
+    xf_putf(&note, "; for %zu of them it cannot be shown to be of the same build", all->doubtful);
+  xf_put(&note,
+         all->matched && !ptx_files ? ". Newer XLA writes PTX only with --xla_dump_emitter_re=ptx." : ".");
+  *XF_PUSH(arena, run->notes) = xf_buffer_text(&note);
+  if (all->refuted)
+    *XF_PUSH(arena, run->warnings) = xf_valid_utf8(
+        arena,
+        xf_format(arena,
+                  "The XLA dump is of another build for %zu of %zu modules, and was not used for them: %s.",
+                  all->refuted, modules, all->first_refutation));
+  if (modules && !all->matched && !all->refuted)
+    *XF_PUSH(arena, run->warnings) =
+        "The XLA dump has no module with a name and id of the profile's. It must come from the process that "
+        "was profiled.";
+}
+
+bool xf_prepare_ptx(xf_arena *arena, xf_analysis *analysis, const void **prepared) {
+  const char *path = xf_options(arena)->xla_dump;
+  if (!path) return true;
+  xf_dump *dump = xf_dump_open(arena, path);
+  if (!dump) return false;
+  analysis->dump = dump;
+  xf_arena *scratch = xf_arena_child(arena);
+  XF_VEC(module) modules = {0};
+  xf_map by_name = {0};
+  xf_buffer key = {scratch};
+  for (size_t i = 0; i < analysis->run.kernels.count; i++) {
+    const xf_kernel *kernel = &analysis->run.kernels.items[i];
+    if (xf_is_empty(kernel->module) || !kernel->program_id || kernel->device == XF_NONE) continue;
+    key.size = 0;
+    xf_putf(&key, "%s.%s", kernel->program_id, kernel->module);
+    size_t *slot = xf_map_slot(scratch, &by_name, xf_buffer_view(&key));
+    if (*slot == XF_NONE) {
+      *slot = modules.count;
+      XF_PUSH(scratch, modules)->files = xf_dump_find(arena, dump, kernel->module, kernel->program_id);
+    }
+    module *dumped = &modules.items[*slot];
+    *XF_PUSH(scratch, dumped->kernels) = i;
+    if (!dumped->hlo && kernel->op != XF_NONE) dumped->hlo = analysis->op_facts[kernel->op].module;
+  }
+  matching all = {arena, analysis, prepared};
+  size_t ptx_files = 0;
+  XF_EACH (dumped, modules) {
+    if (dumped->files && !match_module(&all, dumped)) return false;
+    ptx_files += dumped->files ? dumped->files->ptx.count : 0;
+  }
+  report(&all, modules.count, ptx_files);
+  xf_arena_free(scratch);
+  return true;
+}
+
+xf_statement xf_evidence_ptx(xf_arena *arena, const xf_subject *subject) {
+  (void)arena;
+  return subject->prepared ? *(const xf_statement *)subject->prepared : (xf_statement){0};
+}

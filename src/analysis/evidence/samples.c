@@ -1,0 +1,224 @@
+/* Samples of hardware counters in the profile. They cover the whole GPU, so a sample speaks for a kernel only
+ * if that kernel ran throughout it, and no other ran at all. */
+#include <math.h>
+
+#include "analysis/evidence/evidence.h"
+#include "base/checked.h"
+#include "gpu/counters.h"
+
+#define LEAST_SAMPLES 3
+/* Tensor instructions for each cycle of an SM: a tenth of what a GEMM needs of the largest ones. */
+#define BUSY_INSTRUCTIONS 0.0008
+
+/* It lasts until the next one starts. The last three are first the change from the sample before, so that a
+ * kernel costs the same however many samples it spans. */
+typedef struct {
+  int64_t start_ps;
+  double value;
+  int64_t touching, covering; /* kernels */
+  uint64_t covering_sites;    /* the sum of their sites */
+} sample;
+
+typedef struct {
+  xf_arena *arena;
+  const xf_gpu_timeline *timeline;
+  const xf_stat_type *metric;
+  xf_counter counter;
+  uint64_t origin_ps;
+  XF_VEC(sample) samples;
+} series;
+
+/* The samples of one site, or of one kernel. */
+typedef struct {
+  xf_counter counter;
+  int64_t count;
+  double sum, seconds;
+} tally;
+
+static bool is_counter_line(const xf_line *line) { return xf_equal(line->name, "_counters_"); }
+
+/* From 0, which is of no use to us. */
+static int usefulness(xf_counter counter) {
+  if (counter.kind == XF_COUNTER_CYCLES && counter.is_percent) return 3;
+  if (counter.kind == XF_COUNTER_HMMA && counter.is_percent) return 2;
+  return counter.kind == XF_COUNTER_INSTRUCTIONS && counter.is_sum;
+}
+
+static void choose_metric(series *all) {
+  XF_EACH (type, all->timeline->plane->stat_types) {
+    if (!type->name.size || type->name.size > 200) continue;
+    xf_counter counter = xf_counter_named(type->name);
+    if (usefulness(counter) <= usefulness(all->counter)) continue;
+    all->metric = type;
+    all->counter = counter;
+  }
+}
+
+static void add_sample(series *all, const xf_event *event) {
+  xf_wire wire = xf_wire_of(event->bytes);
+  const xf_stat_type *type;
+  for (xf_value value; xf_event_next_stat(all->timeline->plane, &wire, &type, &value);) {
+    if (!xf_str_equal(type->name, all->metric->name)) continue;
+    if (!all->samples.count) all->origin_ps = event->start_ps;
+    *XF_PUSH(all->arena, all->samples) =
+        (sample){(int64_t)(event->start_ps - all->origin_ps), xf_value_real(&value)};
+  }
+}
+
+static int by_start(const void *a, const void *b) {
+  return XF_COMPARE(((const sample *)a)->start_ps, ((const sample *)b)->start_ps);
+}
+
+static size_t samples_before(const series *all, int64_t time_ps, bool or_at) {
+  size_t low = 0, high = all->samples.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    int64_t start = all->samples.items[middle].start_ps;
+    if (start < time_ps || (or_at && start == time_ps)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+static void add_kernel(series *all, const xf_event *event, size_t site) {
+  int64_t start = (int64_t)(event->start_ps - all->origin_ps), end;
+  if (__builtin_add_overflow(start, event->duration_ps, &end)) return;
+  sample *samples = all->samples.items;
+  size_t last = all->samples.count - 1;
+  size_t first_touched = XF_MAX(samples_before(all, start, true), 1) - 1,
+         past_touched = XF_MIN(samples_before(all, end, false), last);
+  size_t first_covered = samples_before(all, start, false),
+         past_covered = XF_MAX(samples_before(all, end, true), 1) - 1;
+  if (first_touched < past_touched) {
+    samples[first_touched].touching++;
+    samples[past_touched].touching--;
+  }
+  if (first_covered < past_covered) {
+    samples[first_covered].covering++;
+    samples[past_covered].covering--;
+    samples[first_covered].covering_sites += site;
+    samples[past_covered].covering_sites -= site;
+  }
+}
+
+static bool walk(series *all, bool counter_lines) {
+  const xf_plane *plane = all->timeline->plane;
+  xf_cursor cursor = {all->arena};
+  XF_EACH (line, plane->lines) {
+    if (is_counter_line(line) != counter_lines || xf_line_is_derived(line)) continue;
+    xf_cursor_start(&cursor, plane, line);
+    for (xf_event event; xf_cursor_next(&cursor, &event);) {
+      if (counter_lines) {
+        add_sample(all, &event);
+        continue;
+      }
+      xf_stats stats;
+      xf_cursor_stats(&cursor, &event, xf_site_stats(), &stats);
+      size_t site = cursor.failed ? XF_NONE : xf_site_of(all->timeline, &event, &stats);
+      if (site != XF_NONE && all->timeline->sites.items[site].is_kernel) add_kernel(all, &event, site);
+    }
+    if (cursor.failed) return false;
+  }
+  return true;
+}
+
+static tally *tally_by_site(const series *all) {
+  tally *tallies = XF_NEW_ARRAY(all->arena, tally, all->timeline->sites.count);
+  sample running = {0};
+  for (size_t i = 0; i + 1 < all->samples.count; i++) {
+    const sample *each = &all->samples.items[i];
+    running.touching += each->touching;
+    running.covering += each->covering;
+    running.covering_sites += each->covering_sites;
+    if (running.touching != 1 || running.covering != 1 || !isfinite(each->value) || each->value < 0) continue;
+    tally *of_site = &tallies[running.covering_sites];
+    of_site->count++;
+    of_site->sum += each->value;
+    of_site->seconds += ((double)each[1].start_ps - (double)each->start_ps) / 1e12;
+  }
+  return tallies;
+}
+
+static void add_to_kernels(xf_arena *arena, const series *all, const xf_gpu_analysis *gpu,
+                           tally **by_kernel) {
+  const tally *by_site = tally_by_site(all);
+  XF_EACH (work, gpu->work) {
+    const tally *more = &by_site[work->site - gpu->timeline.sites.items];
+    if (work->kernel == XF_NONE || !more->count || work->site->is_whole_graph) continue;
+    if (!by_kernel[work->kernel])
+      by_kernel[work->kernel] = xf_copy(arena, &(tally){all->counter}, sizeof(tally));
+    tally *sum = by_kernel[work->kernel];
+    if (sum->counter.kind != all->counter.kind) continue;
+    sum->count += more->count;
+    sum->sum += more->sum;
+    sum->seconds += more->seconds;
+  }
+}
+
+static bool has_counter_line(const xf_plane *plane) {
+  XF_EACH (line, plane->lines) {
+    if (is_counter_line(line)) return true;
+  }
+  return false;
+}
+
+bool xf_prepare_samples(xf_arena *arena, xf_analysis *analysis, const void **prepared) {
+  tally **by_kernel = NULL;
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      if (!gpu->work.count || !has_counter_line(gpu->timeline.plane)) continue;
+      series all = {xf_arena_child(arena), &gpu->timeline};
+      choose_metric(&all);
+      if (all.metric && !walk(&all, true)) return false;
+      if (all.samples.count > 1) {
+        XF_SORT(all.arena, all.samples, by_start);
+        if (!walk(&all, false)) return false;
+        if (!by_kernel) by_kernel = XF_NEW_ARRAY(arena, tally *, analysis->run.kernels.count);
+        add_to_kernels(arena, &all, gpu, by_kernel);
+      }
+      xf_arena_free(all.arena);
+    }
+  }
+  if (!by_kernel) return true;
+  size_t judged = 0;
+  for (size_t i = 0; i < analysis->run.kernels.count; i++) {
+    if (!by_kernel[i] || by_kernel[i]->count < LEAST_SAMPLES) continue;
+    prepared[i] = by_kernel[i];
+    judged++;
+  }
+  *XF_PUSH(arena, analysis->run.notes) = xf_format(
+      arena, "%zu of %zu kernels ran alone for long enough to be judged by the profile's counter samples.",
+      judged, analysis->run.kernels.count);
+  return true;
+}
+
+/* Where HFMA2.MMA ticks the counter too, ordinary kernels execute as many of those as a GEMM does of its own.
+ */
+static bool is_busy(const tally *seen, const xf_subject *subject) {
+  if (!xf_tensor_pipe_is_shared(subject->gpu->cc)) return true;
+  if (seen->counter.is_percent) return seen->sum / (double)seen->count >= XF_BUSY_PERCENT;
+  const xf_device_stats *stats = &subject->gpu->stats;
+  double cycles = seen->seconds * (double)stats->cores * (double)stats->clock_khz * 1e3;
+  return subject->kernel->role == XF_PART_PRODUCT && cycles > 0 && seen->sum / cycles >= BUSY_INSTRUCTIONS;
+}
+
+xf_statement xf_evidence_samples(xf_arena *arena, const xf_subject *subject) {
+  const tally *seen = subject->prepared;
+  if (!seen) return (xf_statement){0};
+  xf_answer answer = XF_UNKNOWN;
+  if (seen->sum > 0 && is_busy(seen, subject)) answer = XF_YES;
+  if (seen->sum == 0 && seen->counter.kind != XF_COUNTER_HMMA) answer = XF_NO;
+  const char *found = seen->counter.is_percent
+                          ? xf_format(arena, "was %.3g%% busy", seen->sum / (double)seen->count)
+                          : xf_format(arena, "executed %.3g instructions", seen->sum);
+  const char *doubt = answer          ? ""
+                      : seen->sum > 0 ? ", which HFMA2.MMA could account for"
+                                      : " with floating-point work";
+  return (xf_statement){
+      answer, answer ? XF_LIKELY : XF_UNSURE,
+      .text = xf_format(arena, "In %lld counter samples during which it ran alone, the tensor pipe %s%s.",
+                        (long long)seen->count, found, doubt)};
+}
