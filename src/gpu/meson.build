@@ -26,3 +26,10 @@ sources += files(
   'ptx.c',
   'ptx_matrix.c',
 )
+unit_tests += {
+  'device': files('device_test.c'),
+  'kernel_name': files('kernel_name_test.c'),
+  'launch': files('launch_test.c'),
+  'ncu': files('ncu_test.c'),
+  'ptx': files('ptx_test.c'),
+}
