@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import jax
 
 from support import Profile
 
-from . import assembled, models, thunks, transformer, zoo
+from . import assembled, corners, models, thunks, transformer, zoo
 from .compiler import CUBLAS, Compiled, Program, compile_for, triton
 from .recording import at_rate, record, telling_nothing
 
@@ -63,16 +63,17 @@ def _transformer(folder: Path, graphs: bool) -> None:
     _plain([transformer.program(CUBLAS), models.reward_model()], folder, steps=2, graphs=graphs)
 
 
-def _zoo(gpu: str, folder: Path) -> None:
+def _with_truth(programs: Callable[[], Iterable[Program]], gpu: str, folder: Path, dump: bool = True) -> None:
     jax.config.update("jax_enable_x64", True)
     compiled = []
-    for program in zoo.programs():
+    for program in programs():
         try:
             compiled.append(compile_for(gpu, program))
         except jax.errors.JaxRuntimeError as error:
             print(f"  {gpu} cannot run {program.name}: {str(error).splitlines()[0]:.100}", file=sys.stderr)
     _save(record(compiled, timing=telling_nothing), folder)
-    _save_dump(compiled, folder / "xla_dump", _PTX)
+    if dump:
+        _save_dump(compiled, folder / "xla_dump", _PTX)
     lines = ",\n".join(json.dumps(_truth(each)) for each in compiled)
     (folder / "truth.json").write_text(f"[\n{lines}\n]\n")
 
@@ -104,7 +105,8 @@ RUNS: dict[str, Callable[[Path], None]] = {
     "fp8-model-a100": partial(_plain, [models.quantised_mlp(fp8=True)], gpu="a100"),
     "fp8-fallbacks": partial(_plain, models.fp8_fallbacks(), dump=_WITH_PROTOS),
     "convolutions": partial(_plain, models.convnets()),
-    **{f"zoo-{gpu}": partial(_zoo, gpu) for gpu in ("t4", "a100", "h100", "b200")},
+    **{f"zoo-{gpu}": partial(_with_truth, zoo.programs, gpu) for gpu in ("t4", "a100", "h100", "b200")},
+    "corners": partial(_with_truth, corners.programs, "h100", dump=False),
     "two-builds": _two_builds,
     "tensorflow-cnn": lambda folder: _save(assembled.tensorflow_cnn(), folder),
     "amd-gemm": lambda folder: _save(assembled.amd_gemm(), folder),
