@@ -53,6 +53,7 @@ static void reads_cublas_and_cudnn(void **state) {
       {"ampere_s1688gemm_128x128_ldg4_nn", "product yes tf32 128x128x0"},
       {"turing_int8_i8816cudnn_int8_256x64_ldg16_relu_nt_v1", "product yes int8 256x64x0"},
       {"ampere_fp16_sgemm_fp16_64x32_sliced1x4_nn", "product no f32 64x32x0"},
+      {"_5x_cudnn_ampere_scudnn_128x32_relu_small_nn_v1", "product no f32 128x32x0"},
       {"maxwell_hgemm_128x128_nn", "product no f16 128x128x0"},
       {"std::enable_if<!(false), void>::type internal::gemvx::kernel<int, double, cublasGemvParams<double> "
        ">(int)",

@@ -3,6 +3,7 @@
 
 static const char CUDNN_HELPER[] = "a helper of cuDNN that moves or converts data and does no product";
 static const char TRANSFORM[] = "a transform of a Winograd or FFT convolution, which does no product";
+static const char POINTWISE[] = "a normalisation, pooling or pointwise kernel of cuDNN";
 static const char GEMV[] = "a cuBLAS kernel for thin products, which runs on CUDA cores";
 static const char CUBLAS_HELPER[] = "a helper of cuBLAS that does no product";
 static const char SCALAR_GEMM[] = "a cuBLAS GEMM that runs on CUDA cores";
@@ -64,13 +65,17 @@ const xf_rule XF_NVIDIA_RULES[] = {
      XF_ANY_OF("conv2d_c1_k1_*", "dgrad2d_c1_k1_*", "wgrad2d_c1_k1_*", "first_layer_*_kernel",
                "dgrad_1x1_stride_2x2*", "RNN_blockPersist_*", "cudnn_generated_*_matMul*",
                "cudnn_generated_*_conv*")},
-    {"cuDNN", XF_ROLE_ORDINARY, XF_NO, "a normalisation, pooling or pointwise kernel of cuDNN",
+    {"cuDNN", XF_ROLE_ORDINARY, XF_NO, POINTWISE,
      XF_ANY_OF("bn_fw_*", "bn_bw_*", "batchnorm_fwtr_*", "batchnorm_bwtr_*", "nhwc_batch_norm_*",
                "pooling_fw_*", "pooling_bw_*", "softmax_fw_*kernel*", "softmax_bw_*kernel*",
                "activation_fw_*", "activation_bw_*", "op_generic_tensor_kernel", "op_tensor_kernel",
                "add_tensor_kernel*", "calc_bias_diff*", "lrnForward*", "lrnBackward*", "LSTM_elementWise_*",
                "GRU_elementWise_*", "RNN_elementWise_*", "GENERIC_elementWise_*", "elemWiseRNNcell",
                "RNN_bidirectional_accum_*", "dropout_fp", "dropout_bp", "initRNGState*")},
+    {"cuDNN", XF_ROLE_ORDINARY, XF_NO, POINTWISE,
+     XF_ANY_OF("*norm*", "*Norm*", "ln_*", "*pool*", "*Pool*", "*softmax*", "*reduc*", "*Reduc*",
+               "*dropout*"),
+     XF_ANY_OF("cudnn"), .unless_matrix_word = true},
 
     {"cuFFT", XF_ROLE_ORDINARY, XF_NO, "a Fourier transform of cuFFT",
      XF_ANY_OF("regular_fft*", "vector_fft*", "composite_2way_fft*", "prime_fft*", "bluestein_fft*",

@@ -33,7 +33,9 @@ static size_t find_core(xf_str token) {
 }
 
 static int take_architecture(xf_str *rest) {
-  if (!xf_take(rest, "cudnn_")) xf_take(rest, "trt_");
+  for (const char *const *library = XF_ANY_OF("_5x_", "cudnn_", "infer_", "train_", "trt_"); *library;
+       library++)
+    xf_take(rest, *library);
   for (size_t i = 0; i < XF_COUNT(ARCHITECTURES); i++)
     if (xf_take(rest, ARCHITECTURES[i].prefix)) return ARCHITECTURES[i].cc;
   return 0;

@@ -27,7 +27,8 @@ static void read_token(xf_str token, tokens *found, xf_kernel_name *name) {
       found->math = type;
       found->arithmetic = token;
     }
-  } else if (xf_glob_any(XF_ANY_OF("tensor#x#x#", "sptensor#x#x#", "warpgroupsize#*"), token)) {
+  } else if (xf_glob_any(XF_ANY_OF("tensor#x#x#", "sptensor#x#x#", "warpgroupsize#*", "hmma", "imma"),
+                         token)) {
     found->tensor = token;
   } else if (xf_glob_any(XF_ANY_OF("ffma", "dfma", "hfma*", "simt", "idp*", "gemv*"), token)) {
     found->scalar = token;
