@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from operator import attrgetter
 
 import pytest
 
@@ -27,17 +28,18 @@ def unmarked(name):
 
 
 def kernel_rows(stats):
+    times = attrgetter("occurrences", "total_duration_ns", "min_duration_ns", "max_duration_ns")
     return Counter(
-        (unmarked(k.name), k.op_name, *k.grid_dim, *k.block_dim, k.dynamic_shmem_bytes, k.occurrences)
-        + (k.total_duration_ns, k.min_duration_ns, k.max_duration_ns)
+        (unmarked(k.name), k.op_name, *k.grid_dim, *k.block_dim, k.dynamic_shmem_bytes, *times(k))
         for k in stats.kernel_stats_db.reports
     )
 
 
 def op_rows(stats):
+    labels = attrgetter("category", "provenance", "long_name", "deduplicated_name", "is_eager")
+    source = attrgetter("source_info.file_name", "source_info.stack_frame")
     return {
-        (m.hlo_module_id, m.name): (m.self_time_ps, m.category, m.provenance, m.long_name, m.num_cores)
-        + (m.deduplicated_name, m.source_info.file_name, m.source_info.stack_frame, m.is_eager)
+        (m.hlo_module_id, m.name): (m.self_time_ps, m.num_cores, *labels(m), *source(m))
         for m in stats.device_op_metrics_db.metrics_db
     }
 

@@ -107,6 +107,8 @@ static void add_launches(Xf__Pb__KernelReport *report, const xf_totals *totals) 
 xf_kernel_reports xf_kernel_reports_of(xf_arena *arena, const xf_kernel_labels *labels,
                                        const xf_host_analysis *host) {
   xf_kernel_reports reports = {0};
+  XF_EACH (gpu, host->gpus) reports.capacity += gpu->work.count;
+  reports.items = XF_NEW_ARRAY(arena, Xf__Pb__KernelReport *, reports.capacity);
   xf_arena *scratch = xf_arena_child(arena);
   xf_map index = {0};
   XF_EACH (gpu, host->gpus) {
@@ -117,7 +119,7 @@ xf_kernel_reports xf_kernel_reports_of(xf_arena *arena, const xf_kernel_labels *
       size_t *slot = xf_map_slot(scratch, &index, XF_KEY(key));
       if (*slot == XF_NONE) {
         *slot = reports.count;
-        *XF_PUSH(arena, reports) = new_report(arena, own, &work->site->launch);
+        reports.items[reports.count++] = new_report(arena, own, &work->site->launch);
       }
       add_launches(reports.items[*slot], &work->totals);
     }
