@@ -9,6 +9,8 @@
 struct xf_hlo_module;
 struct xf_instruction;
 struct xf_matrix_op;
+struct xf_program;
+struct xf_recovery;
 
 /* One host's profile. */
 typedef struct {
@@ -16,21 +18,25 @@ typedef struct {
   xf_source source;
 } xf_profile;
 
-/* The events of one site that belong to one op. A site outside graphs has exactly one. */
+/* The events of one site that belong to one op. A site outside graphs has exactly one. Pass over any whose
+ * count is 0. */
 typedef struct {
   const xf_site *site;
   xf_totals totals;
   const struct xf_hlo_module *module;       /* NULL without HLO */
   const struct xf_instruction *instruction; /* by annotation or recovered from a graph; or NULL */
+  struct xf_program *program;               /* that module on this kind of GPU */
   xf_attribution attribution;
-  size_t kernel; /* in the run's kernels; XF_NONE for a copy or the like */
-  size_t op;     /* in the run's ops; XF_NONE without an op, or if the op launched no kernel */
+  xf_confidence fit; /* that it ran this instruction, or one that computes the same */
+  size_t kernel;     /* in the run's kernels; XF_NONE for a copy or the like */
+  size_t op;         /* in the run's ops; XF_NONE without an op, or if the op launched no kernel */
 } xf_work;
 
 typedef struct {
   xf_gpu_timeline timeline;
-  size_t device; /* in the run's devices; XF_NONE for an idle plane that says nothing of its GPU */
-  XF_VEC(xf_work) work;
+  size_t device;        /* in the run's devices; XF_NONE for an idle plane that says nothing of its GPU */
+  XF_VEC(xf_work) work; /* begins with one for each site, which may be left without events */
+  const struct xf_recovery *recovery; /* how kernels in graphs were placed; NULL if there are none */
 } xf_gpu_analysis;
 
 typedef struct {
@@ -46,7 +52,8 @@ typedef struct {
   const struct xf_instruction *instruction; /* NULL outside XLA, or without HLO */
   const struct xf_matrix_op *matrix;        /* NULL without an instruction */
   const char *tf_type;                      /* of a TensorFlow op outside XLA, such as "Conv2D"; or NULL */
-  xf_indices kernels;
+  xf_math tf_storage;                       /* of its operands, where the profile has their shapes */
+  xf_indices kernels;                       /* longest first */
   bool executions_are_sure;
 } xf_op_facts;
 
@@ -55,6 +62,7 @@ typedef struct {
   const xf_kernel_name *name;
   const xf_site *site; /* its longest-running one */
   bool in_graph;
+  xf_confidence best_fit, worst_fit; /* of its work to its op */
   const char *disagreement; /* a sentence, where sources of evidence contradict each other; or NULL */
 } xf_kernel_facts;
 
@@ -64,7 +72,7 @@ typedef struct {
   XF_VEC(xf_gpu) gpus;            /* beside run.devices */
   xf_op_facts *op_facts;
   xf_kernel_facts *kernel_facts;
-  int64_t dropped_events;      /* by the profiles' own warnings; negative if some were but none says how many */
+  int64_t dropped_events; /* by the profiles' own warnings; negative if some were but none says how many */
   const struct xf_dump *dump; /* or NULL */
 } xf_analysis;
 
@@ -72,8 +80,8 @@ typedef struct {
  * read-only. A run without GPU kernels is no failure: its model says why it has none. */
 const xf_analysis *xf_analyze(xf_arena *arena, const char *path, const xf_profile *profiles, size_t count);
 
-/* Calls `visit` for each kernel event of a GPU with the work that it was counted in, in no fixed order. `place`
- * is the offset of the event's field in the source. */
+/* Calls `visit` for each kernel event of a GPU with the work that it was counted in, in no fixed order.
+ * `place` is the offset of the event's field in the source. */
 typedef void xf_event_visitor(void *data, uint64_t place, int64_t duration_ps, const xf_work *work);
 bool xf_analysis_visit(xf_arena *arena, const xf_analysis *analysis, size_t host, size_t gpu,
                        xf_event_visitor *visit, void *data);

@@ -1,2 +1,28 @@
+sources += files(
+  'analysis.c',
+  'capture.c',
+  'conclusions.c',
+  'evidence/device.c',
+  'evidence/hlo.c',
+  'evidence/launch.c',
+  'evidence/name.c',
+  'evidence/op.c',
+  'evidence/rate.c',
+  'executions.c',
+  'graphs/align.c',
+  'graphs/boards.c',
+  'graphs/fit.c',
+  'graphs/recovery.c',
+  'graphs/replay.c',
+  'graphs/schedule.c',
+  'hosts.c',
+  'join.c',
+  'ops.c',
+  'programs.c',
+  'resolver.c',
+  'roles.c',
+  'rows.c',
+  'tensorflow.c',
+)
 subdir('findings')
 sources += files('dump.c', 'dump_digest.c', 'evidence/ncu.c', 'evidence/ptx.c', 'evidence/samples.c')

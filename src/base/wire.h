@@ -32,11 +32,27 @@ static inline bool xf_wire_damage(xf_wire *wire) {
   return false;
 }
 
-static inline bool xf_wire_varint(xf_wire *wire, uint64_t *value) {
+/* Times take five to eight bytes, and a loop over them would mispredict its end. Needs eight readable bytes.
+ */
+static inline bool xf_wire_varint_in_word(xf_wire *wire, uint64_t *value) {
+  uint64_t word;
+  memcpy(&word, wire->at, sizeof word);
+  uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+  if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || !ends) return false;
+  wire->at += __builtin_ctzll(ends) / 8 + 1;
+  word &= ends ^ (ends - 1);
+  word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+  word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+  *value = (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
+  return true;
+}
+
+__attribute__((always_inline)) static inline bool xf_wire_varint(xf_wire *wire, uint64_t *value) {
   if (__builtin_expect(wire->at < wire->end && *wire->at < 0x80, 1)) {
     *value = *wire->at++;
     return true;
   }
+  if (wire->end - wire->at >= 8 && xf_wire_varint_in_word(wire, value)) return true;
   *value = 0;
   for (unsigned shift = 0; shift < 70 && wire->at < wire->end; shift += 7) {
     uint8_t byte = *wire->at++;

@@ -21,7 +21,7 @@ typedef struct {
   bool is_kernel; /* otherwise a copy, a memset or the like */
   const char *kernel_details, *memcpy_details;
   xf_launch launch;
-  const char *tf_op;   /* "Name:Type", or "XlaModule:"; in old profiles, from the stat `level 0` */
+  const char *tf_op; /* "Name:Type", or "XlaModule:"; in old profiles, from the stat `level 0` */
   bool tf_op_is_level_0;
   const char *hlo_op;  /* its last part */
   const char *op_name; /* the stat `name` */
@@ -30,10 +30,13 @@ typedef struct {
   uint64_t program_id;
   const char *equation, *shape;
   bool is_eager;
-  bool in_graph; /* its annotation names only the command buffer, not its op */
+  bool in_graph;       /* its annotation names only the command buffer, not its op */
   bool is_whole_graph; /* one event that stands for all the kernels of a graph */
   xf_totals totals;
+  /* These help to tell executions of an op from launches. */
   int64_t scopes; /* how many annotation scopes launched it; 0 if the profile has no scope ids */
+  int64_t starts; /* launches that followed a kernel of another op */
+  int64_t lines;  /* on how many streams it ran */
 } xf_site;
 
 typedef struct {
@@ -42,12 +45,14 @@ typedef struct {
   XF_VEC(xf_site) sites;
   int64_t first_offset_ps, last_offset_ps; /* of all its events, by offset within their lines */
   int64_t absurd_events;                   /* left out for their durations */
-  xf_indices graph_lines;                  /* the lines that hold events of graphs */
+  bool shares_correlation_ids;             /* whether the kernels of one graph launch have one id */
   xf_map site_index, texts;
 } xf_gpu_timeline;
 
 bool xf_gpu_timeline_read(xf_arena *arena, const xf_plane *plane, xf_gpu_timeline *timeline);
 
+/* Whether a line holds what ran on the GPU, and not counter samples or what XProf derived. */
+bool xf_line_is_stream(const xf_line *line);
 /* The stats that xf_site_of needs. */
 xf_stat_set xf_site_stats(void);
 /* The site of an event of that plane, on a later walk. XF_NONE for an event that was left out. */

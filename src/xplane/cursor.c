@@ -1,5 +1,6 @@
 #include "xplane/cursor.h"
 
+#include "base/checked.h"
 #include "xplane/xstat.h"
 
 void xf_cursor_start(xf_cursor *cursor, const xf_plane *plane, const xf_line *line) {
@@ -10,48 +11,98 @@ void xf_cursor_start(xf_cursor *cursor, const xf_plane *plane, const xf_line *li
   xf_reader_start(&cursor->reader, cursor->arena, plane->source, line->extent);
 }
 
-static bool decode_event(const xf_cursor *cursor, xf_str bytes, xf_event *event) {
-  uint64_t type_id = 0, offset = 0, duration = 0;
-  xf_wire wire = xf_wire_of(bytes);
-  xf_field field;
-  while (xf_wire_next(&wire, &field)) {
-    if (field.number == XF_EVENT_STAT) continue;
-    if (field.number == XF_EVENT_TYPE_ID) type_id = field.value;
-    if (field.number == XF_EVENT_OFFSET) offset = field.value;
-    if (field.number == XF_EVENT_DURATION) duration = field.value;
+#define TAG(number, type) ((number) << 3 | (type))
+
+/* Writers put a stat's id first, so its kind is known without decoding the rest. */
+static inline bool note_stat(xf_cursor *cursor, xf_str stat, xf_stat_set *kinds) {
+  xf_wire wire = xf_wire_of(stat);
+  uint64_t id;
+  xf_value value;
+  if (stat.size > 0 && *wire.at++ == TAG(XF_XSTAT_TYPE_ID, XF_WIRE_VARINT)) {
+    if (!xf_wire_varint(&wire, &id)) return false;
+  } else if (!xf_xstat_decode(cursor->plane, stat, &id, &value)) {
+    return false;
   }
+  xf_stat_kind kind = xf_stat_type_of(cursor->plane, id)->kind;
+  *kinds |= XF_STAT_BIT(kind);
+  cursor->stats[kind] = stat;
+  return true;
+}
+
+/* `wire` starts at the event and may go on past its `end`, which lets numbers be read a word at a time. */
+static inline bool decode_event(xf_cursor *cursor, xf_wire wire, const uint8_t *end, xf_event *event) {
+  uint64_t type_id = 0, offset = 0, duration = 0;
+  xf_stat_set kinds = 0;
+  event->bytes = (xf_str){(const char *)wire.at, (size_t)(end - wire.at)};
+  while (wire.at < end) {
+    uint8_t tag = *wire.at++;
+    if (tag == TAG(XF_EVENT_STAT, XF_WIRE_BYTES)) {
+      uint64_t size;
+      if (!xf_wire_varint(&wire, &size) || size > (uint64_t)(wire.end - wire.at)) return false;
+      if (!note_stat(cursor, (xf_str){(const char *)wire.at, size}, &kinds)) return false;
+      wire.at += size;
+    } else if (tag == TAG(XF_EVENT_TYPE_ID, XF_WIRE_VARINT)) {
+      xf_wire_varint(&wire, &type_id);
+    } else if (tag == TAG(XF_EVENT_OFFSET, XF_WIRE_VARINT)) {
+      xf_wire_varint(&wire, &offset);
+    } else if (tag == TAG(XF_EVENT_DURATION, XF_WIRE_VARINT)) {
+      xf_wire_varint(&wire, &duration);
+    } else {
+      xf_field unknown;
+      wire.at--;
+      xf_wire_next(&wire, &unknown);
+    }
+  }
+  cursor->kinds = kinds;
   event->type = &cursor->plane->event_types.items[xf_id_position(&cursor->plane->event_index, type_id)];
   event->offset_ps = (int64_t)offset;
   event->start_ps = cursor->line->timestamp_ns * 1000 + offset;
   event->is_absurd = duration > XF_LONGEST_EVENT_PS;
   event->duration_ps = event->is_absurd ? 0 : (int64_t)duration;
-  event->bytes = bytes;
-  return !wire.damaged;
+  return !wire.damaged && wire.at == end;
+}
+
+/* The usual case: the next field is an event, and all of it is in the reader's window. */
+static inline bool take_from_window(xf_reader *reader, xf_wire *wire, uint64_t *size) {
+  uint64_t skip = reader->position - reader->window_start;
+  if (skip >= reader->window_size || reader->position >= reader->end) return false;
+  const char *start = reader->window + skip;
+  *wire = xf_wire_of((xf_str){start, XF_MIN(reader->window_size - skip, reader->end - reader->position)});
+  if (*wire->at++ != TAG(XF_LINE_EVENT, XF_WIRE_BYTES) || !xf_wire_varint(wire, size)) return false;
+  if (*size > (uint64_t)(wire->end - wire->at)) return false;
+  reader->field_start = reader->position;
+  reader->position += (uint64_t)((const char *)wire->at - start) + *size;
+  return true;
+}
+
+__attribute__((noinline)) static bool load_event(xf_reader *reader, xf_field *field) {
+  while (xf_reader_next(reader, field)) {
+    if (field->number == XF_LINE_EVENT) return xf_reader_load(reader, field);
+  }
+  return false;
 }
 
 bool xf_cursor_next(xf_cursor *cursor, xf_event *event) {
-  xf_reader *reader = &cursor->reader;
-  xf_field field;
-  while (xf_reader_next(reader, &field)) {
-    if (field.number != XF_LINE_EVENT) continue;
-    if (xf_reader_load(reader, &field) && decode_event(cursor, field.bytes, event)) return true;
-    xf_reader_damage(reader);
+  xf_wire wire;
+  uint64_t size;
+  if (!take_from_window(&cursor->reader, &wire, &size)) {
+    xf_field field;
+    if (!load_event(&cursor->reader, &field)) {
+      cursor->failed = cursor->reader.failed;
+      return false;
+    }
+    wire = xf_wire_of(field.bytes);
+    size = field.bytes.size;
   }
-  cursor->failed = reader->failed;
-  return false;
+  if (decode_event(cursor, wire, wire.at + size, event)) return true;
+  cursor->failed = true;
+  return xf_reader_damage(&cursor->reader);
 }
 
 static void keep(xf_stats *stats, xf_stat_kind kind, const xf_value *value) {
   stats->present |= XF_STAT_BIT(kind);
   stats->values[kind] = *value;
   if (value->type == XF_VALUE_BYTES) stats->values[kind].text = (xf_str){"", 0};
-}
-
-/* Writers put a stat's id first, and most ids take one byte, so most unwanted stats need no decoding. */
-static bool is_surely_unwanted(const xf_plane *plane, xf_str stat, xf_stat_set wanted) {
-  const uint8_t *bytes = (const uint8_t *)stat.data;
-  if (stat.size < 2 || bytes[0] != XF_XSTAT_TYPE_ID << 3 || bytes[1] >= 0x80) return false;
-  return !(wanted & XF_STAT_BIT(xf_stat_type_of(plane, bytes[1])->kind));
 }
 
 void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats) {
@@ -61,19 +112,16 @@ void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wante
   XF_EACH (stat, event->type->stats) {
     if (wanted & XF_STAT_BIT(stat->kind)) keep(stats, stat->kind, &stat->value);
   }
-  xf_wire wire = xf_wire_of(event->bytes);
-  xf_field field;
-  while (xf_wire_next(&wire, &field)) {
-    if (field.number != XF_EVENT_STAT || is_surely_unwanted(plane, field.bytes, wanted)) continue;
+  for (xf_stat_set left = wanted & cursor->kinds; left; left &= left - 1) {
+    xf_stat_kind kind = (xf_stat_kind)__builtin_ctzll(left);
     uint64_t id;
     xf_value value;
-    if (!xf_xstat_decode(plane, field.bytes, &id, &value)) {
+    if (!xf_xstat_decode(plane, cursor->stats[kind], &id, &value)) {
       xf_reader_damage(&cursor->reader);
       cursor->failed = true;
       return;
     }
-    xf_stat_kind kind = xf_stat_type_of(plane, id)->kind;
-    if (wanted & XF_STAT_BIT(kind)) keep(stats, kind, &value);
+    keep(stats, kind, &value);
   }
 }
 

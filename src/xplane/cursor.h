@@ -32,6 +32,8 @@ typedef struct {
   const xf_plane *plane;
   const xf_line *line;
   xf_reader reader;
+  xf_stat_set kinds;                /* of the stats of the event just read */
+  xf_str stats[XF_STAT_KIND_COUNT]; /* the last of each of those kinds, not yet decoded */
 } xf_cursor;
 
 /* May be called again at any time, for any line; the cursor keeps its buffer. */

@@ -23,6 +23,10 @@ typedef struct {
   xf_math_set math; /* the types that it leaves possible; empty if it does not say */
   xf_confidence math_strength;
   const char *text; /* one plain sentence; NULL if the source has nothing to say */
+  /* Set by a source that knows the arithmetic either way: `math` then holds on Tensor Cores, this off them.
+   */
+  xf_math_set scalar_math;
+  bool is_expectation; /* it says what a library may do, so other evidence overrules it without a quarrel */
 } xf_statement;
 
 typedef xf_statement xf_evidence_source(xf_arena *arena, const xf_subject *subject);

@@ -1,0 +1,117 @@
+#include <inttypes.h>
+
+#include "analysis/stages.h"
+#include "base/checked.h"
+
+/* CUDA gives its version as 1000 * major + 10 * minor, and collectors pass that on as a number or as text. */
+static const char *version_text(xf_arena *arena, const xf_value *value) {
+  if (!value) return NULL;
+  uint64_t number = xf_value_uint(value, 0);
+  if (number >= 1000) return xf_format(arena, "%" PRIu64 ".%" PRIu64, number / 1000, number % 1000 / 10);
+  return *value->text.data ? value->text.data : NULL;
+}
+
+static void read_versions(xf_arena *arena, xf_environment *environment, const xf_plane *plane) {
+  const struct {
+    const char *stat, **into;
+  } versions[] = {
+      {"jax_version", &environment->jax},
+      {"jaxlib_version", &environment->jaxlib},
+      {"tensorflow_version", &environment->tensorflow},
+      {"cuda_runtime_version", &environment->cuda},
+      {"cuda_version", &environment->cuda},
+      {"cuda_driver_version", &environment->cuda_driver},
+  };
+  for (size_t i = 0; i < XF_COUNT(versions); i++) {
+    if (!*versions[i].into)
+      *versions[i].into = version_text(arena, xf_find_stat(&plane->stats, versions[i].stat));
+  }
+}
+
+/* From "... 6317194 events dropped because ...". Unknown if the warning gives no number. */
+static int64_t dropped_count(const char *warning) {
+  for (const char *end = warning; (end = strstr(end, " events dropped")); end++) {
+    const char *start = end;
+    while (start > warning && start[-1] >= '0' && start[-1] <= '9') start--;
+    uint64_t count;
+    if (xf_str_to_uint((xf_str){start, (size_t)(end - start)}, &count) && count <= INT64_MAX)
+      return (int64_t)count;
+  }
+  return XF_UNKNOWN_AMOUNT;
+}
+
+static void pass_on(xf_arena *arena, xf_analysis *analysis, xf_map *seen, const xf_strings *messages) {
+  XF_EACH (message, *messages) {
+    if (strcasestr(*message, "dropped")) {
+      analysis->dropped_events = xf_add(analysis->dropped_events, dropped_count(*message));
+      analysis->run.complete = false;
+    }
+    size_t *first = xf_map_slot(arena, seen, xf_str_of(*message));
+    if (*first == XF_NONE && **message) *XF_PUSH(arena, analysis->run.warnings) = *message;
+    *first = 0;
+  }
+}
+
+typedef struct {
+  int64_t kernels, absurd, whole_graphs;
+  bool has_gpu, has_tpu, has_errors;
+} census;
+
+static void count_events(census *found, const xf_host_analysis *host) {
+  found->has_errors |= host->space->errors.count > 0;
+  found->has_gpu |= host->gpus.count > 0;
+  XF_EACH (plane, host->space->planes) found->has_tpu |= xf_starts_with(plane->name, "/device:TPU");
+  XF_EACH (gpu, host->gpus) {
+    found->absurd += gpu->timeline.absurd_events;
+    XF_EACH (site, gpu->timeline.sites) {
+      if (site->is_kernel) found->kernels += site->totals.count;
+      if (site->is_whole_graph) found->whole_graphs += site->totals.count;
+    }
+  }
+}
+
+static const char *why_no_kernels(const census *found) {
+  if (found->has_tpu && !found->has_gpu) return "This is a profile of a TPU.";
+  if (found->whole_graphs) {
+    return "Each CUDA graph was recorded as one event. Profile again without "
+           "gpu_enable_cupti_activity_graph_trace.";
+  }
+  if (found->has_errors) {
+    return "The profiler reported an error, most often that CUPTI could not be loaded or was not permitted.";
+  }
+  if (found->has_gpu) {
+    return "The profile names a GPU but holds no kernel. Either CUPTI could not trace (it was missing, not "
+           "permitted, or in use by another profiler), or no GPU work ran to its end inside the trace.";
+  }
+  return "The profile names no GPU. The job ran on the CPU, or the profiler could not load CUPTI or had "
+         "device "
+         "tracing turned off.";
+}
+
+static void warn_of_gaps(xf_arena *arena, xf_run *run, const census *found) {
+  const struct {
+    int64_t count;
+    const char *what;
+  } gaps[] = {
+      {found->absurd, "GPU events have a negative or absurd duration, and were left out"},
+      {found->whole_graphs, "launches of CUDA graphs were recorded without their kernels"},
+  };
+  for (size_t i = 0; i < XF_COUNT(gaps); i++) {
+    if (!gaps[i].count) continue;
+    run->complete = false;
+    *XF_PUSH(arena, run->warnings) = xf_format(arena, "%" PRId64 " %s.", gaps[i].count, gaps[i].what);
+  }
+}
+
+void xf_read_capture(xf_arena *arena, xf_analysis *analysis) {
+  xf_map seen = {0};
+  census found = {0};
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (plane, host->space->planes) read_versions(arena, &analysis->run.environment, plane);
+    pass_on(arena, analysis, &seen, &host->space->errors);
+    pass_on(arena, analysis, &seen, &host->space->warnings);
+    count_events(&found, host);
+  }
+  warn_of_gaps(arena, &analysis->run, &found);
+  if (!found.kernels) analysis->run.no_kernels = why_no_kernels(&found);
+}

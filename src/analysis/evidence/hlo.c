@@ -1,0 +1,28 @@
+/* What the compiler or the library is known to do with the kernel's instruction. */
+#include "analysis/evidence/evidence.h"
+#include "analysis/roles.h"
+#include "base/checked.h"
+#include "hlo/matrix.h"
+
+static const char *with_join(xf_arena *arena, const xf_subject *subject, const char *text) {
+  if (subject->facts->best_fit == XF_PROVEN) return text;
+  const char *doubt = subject->facts->best_fit == XF_LIKELY
+                          ? "The op was inferred from the kernel's place in a CUDA graph."
+                          : "But the op is a guess, from the kernel's place in a CUDA graph.";
+  return xf_format(arena, "%s %s", text, doubt);
+}
+
+xf_statement xf_evidence_hlo(xf_arena *arena, const xf_subject *subject) {
+  const xf_matrix_op *matrix = subject->op_facts ? subject->op_facts->matrix : NULL;
+  if (!matrix || !matrix->expectation) return (xf_statement){0};
+  xf_confidence fit = subject->facts->best_fit;
+  xf_statement says = {matrix->uses_tensor_core, XF_MIN(matrix->strength, fit), .text = matrix->expectation};
+  /* What is expected of the product says nothing of another kernel, unless it is that none uses them. */
+  if (subject->kernel->role != XF_PART_PRODUCT && says.uses_tensor_core == XF_YES) return (xf_statement){0};
+  says.text = with_join(arena, subject, says.text);
+  says.math = XF_MATH_BIT(matrix->tensor_math);
+  says.scalar_math = XF_MATH_BIT(matrix->scalar_math);
+  says.math_strength = XF_MIN(fit, XF_LIKELY);
+  says.is_expectation = !xf_is_generated(subject->op_facts) && matrix->uses_tensor_core != XF_NO;
+  return says;
+}

@@ -1,0 +1,126 @@
+/* Physics: a rate that CUDA cores cannot reach proves Tensor Cores, and one that 16-bit arithmetic cannot
+ * reach proves a narrower type. A low rate proves nothing. */
+
+#include "analysis/evidence/evidence.h"
+#include "base/checked.h"
+#include "hlo/matrix.h"
+
+/* Durations are rounded, and short kernels' more so. */
+#define MARGIN 1.05
+#define TIMER_NS 64
+
+typedef struct {
+  double flops;       /* that the op's kernels must have executed, in all */
+  double seconds;     /* of all its kernels */
+  double own_seconds; /* of this one */
+  bool others_are_helpers;
+  xf_math storage;
+} effort;
+
+static xf_math storage_of(const xf_subject *subject) {
+  const xf_matrix_op *matrix = subject->op_facts->matrix;
+  if (!matrix) return subject->op_facts->tf_storage;
+  const char *type = matrix->storage_type;
+  if (xf_starts_with(type, "f8")) return XF_MATH_FP8;
+  if (xf_starts_with(type, "f6")) return XF_MATH_FP6;
+  if (xf_starts_with(type, "f4")) return XF_MATH_FP4;
+  if (xf_ends_with(type, "8") && type[0] != 'c') return XF_MATH_INT8;
+  if (xf_equal(type, "s4") || xf_equal(type, "u4")) return XF_MATH_INT4;
+  if (xf_equal(type, "c64")) return XF_MATH_F32;
+  return xf_equal(type, "c128") ? XF_MATH_F64 : xf_math_named(type);
+}
+
+static effort measure(const xf_subject *subject) {
+  const xf_op *op = subject->op;
+  const xf_matrix_op *matrix = subject->op_facts->matrix;
+  effort found = {(double)op->matrix_flops * op->executions, .others_are_helpers = true,
+                  .storage = storage_of(subject)};
+  if (matrix) found.flops /= matrix->overstatement;
+  XF_EACH (index, subject->op_facts->kernels) {
+    const xf_kernel *kernel = &subject->analysis->run.kernels.items[*index];
+    const xf_kernel_name *name = subject->analysis->kernel_facts[*index].name;
+    double seconds = (kernel->time_ns + (double)TIMER_NS * kernel->launches) * 1e-9;
+    found.seconds += seconds;
+    if (kernel == subject->kernel) found.own_seconds = seconds;
+    if (kernel != subject->kernel && name->role != XF_ROLE_HELPER && name->role != XF_ROLE_ORDINARY)
+      found.others_are_helpers = false;
+    if (name->saves_multiplies) found.flops = 0;
+  }
+  if (subject->facts->name->is_sparse) found.flops /= 2;
+  return found;
+}
+
+static bool is_integer(xf_math math) { return math == XF_MATH_INT8 || math == XF_MATH_INT4; }
+
+/* The fastest that CUDA cores could go on inputs of that type: in the type itself, or widened. 0 if unknown.
+ */
+static double scalar_ceiling(const xf_gpu *gpu, xf_math storage) {
+  double ceiling = 0;
+  for (xf_math math = XF_MATH_F64; math < XF_MATH_COUNT; math++) {
+    bool could_serve =
+        storage == XF_MATH_UNKNOWN || math == storage || (math == XF_MATH_F32 && storage != XF_MATH_F64) ||
+        (xf_math_bits(storage) <= 8 && (math == XF_MATH_F16 || (is_integer(storage) && is_integer(math))));
+    if (could_serve) ceiling = XF_MAX(ceiling, gpu->peaks[math].scalar_ceiling);
+  }
+  return ceiling;
+}
+
+static double tensor_ceiling(const xf_gpu *gpu) {
+  double ceiling = 0;
+  for (xf_math math = XF_MATH_F64; math < XF_MATH_COUNT; math++)
+    ceiling = XF_MAX(ceiling, gpu->peaks[math].tensor_ceiling);
+  return ceiling;
+}
+
+/* The widest types whose Tensor Cores reach the rate; empty unless it is beyond 16-bit arithmetic. */
+static xf_math_set narrow_types(const xf_gpu *gpu, double rate, xf_math storage) {
+  double sixteen_bit =
+      XF_MAX(gpu->peaks[XF_MATH_F16].tensor_ceiling, gpu->peaks[XF_MATH_BF16].tensor_ceiling);
+  if (sixteen_bit <= 0 || rate <= sixteen_bit * MARGIN) return 0;
+  for (xf_math math = XF_MATH_FP8; math < XF_MATH_COUNT; math++) {
+    bool is_candidate =
+        is_integer(math) == is_integer(storage) && (math >= storage || xf_math_bits(storage) > 8);
+    if (is_candidate && gpu->peaks[math].tensor_ceiling * MARGIN >= rate) return XF_MATH_BIT(math);
+  }
+  return 0;
+}
+
+/* Proof needs the right op, the right count, all the events, and no other kernel that could have done it. */
+static bool is_airtight(const xf_subject *subject, const effort *work, double scalar, double tensor) {
+  double without_it = work->own_seconds * scalar + (work->seconds - work->own_seconds) * tensor;
+  bool is_alone = subject->op_facts->kernels.count == 1;
+  return subject->facts->worst_fit == XF_PROVEN && subject->op_facts->executions_are_sure &&
+         (subject->analysis->run.complete || is_alone) &&
+         (work->others_are_helpers || work->flops > without_it * MARGIN);
+}
+
+xf_statement xf_evidence_rate(xf_arena *arena, const xf_subject *subject) {
+  const xf_op *op = subject->op;
+  if (!op || op->matrix_flops <= 0 || op->time_ns <= 0 || subject->kernel->role != XF_PART_PRODUCT ||
+      subject->facts->worst_fit == XF_UNSURE) {
+    return (xf_statement){0};
+  }
+  effort work = measure(subject);
+  double rate = work.flops / work.seconds,
+         counted = (double)op->matrix_flops * op->executions / op->time_ns / 1e3;
+  double scalar = scalar_ceiling(subject->gpu, work.storage), tensor = tensor_ceiling(subject->gpu);
+  if (scalar <= 0 || !(rate > scalar * MARGIN)) return (xf_statement){0};
+  if (rate > XF_MAX(scalar, tensor) * MARGIN) {
+    return (xf_statement){
+        .text = xf_format(
+            arena,
+            "Its op ran at %.4g TFLOP/s by our count, above every dense peak of this GPU. It is sparse, "
+            "or events were lost, or the count is wrong; the rate proves nothing.",
+            counted)};
+  }
+  xf_confidence strength = is_airtight(subject, &work, scalar, tensor) ? XF_PROVEN : XF_LIKELY;
+  /* Of several products, it may be another that made the rate. */
+  if (strength == XF_LIKELY && !work.others_are_helpers && work.own_seconds * 2 < work.seconds)
+    return (xf_statement){0};
+  xf_statement says = {XF_YES, strength, narrow_types(subject->gpu, rate, work.storage)};
+  says.math_strength = xf_math_only(says.math) == work.storage ? strength : XF_LIKELY;
+  says.text =
+      xf_format(arena, "Its op ran at %.4g TFLOP/s, and CUDA cores can reach at most %.4g%s.", counted,
+                scalar / 1e12, says.math ? "; no 16-bit arithmetic reaches that rate either" : "");
+  return says;
+}

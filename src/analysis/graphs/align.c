@@ -1,0 +1,257 @@
+#include "analysis/graphs/align.h"
+
+enum {
+  WIDTH = 24,                  /* places kept for one kernel */
+  BEAM = 9 * XF_SURPRISE,      /* and how much worse than the best one may be */
+  JUMP = 6 * XF_SURPRISE,      /* going anywhere at all */
+  DOUBT = XF_SURPRISE * 3 / 4, /* a rival that costs less than this more makes a join a guess */
+  LOOK_AHEAD = 3,
+  FEW = 8,
+};
+
+/* One place for one kernel. */
+typedef struct {
+  uint32_t slot;    /* for a stray, that of the kernel before */
+  bool has_product; /* the slot's product has run by now */
+  bool is_stray;
+  int fit, before, after; /* its own cost, and the least cost up to and including it, and after it */
+} node;
+
+typedef XF_VEC(node) nodes;
+
+typedef struct {
+  xf_arena *arena;
+  xf_board *board;
+  const xf_slot *slots;
+  const xf_observation *seen;
+  nodes lattice, column;
+  size_t *starts; /* kernel i has the nodes from starts[i] to starts[i + 1] */
+} aligner;
+
+static int capped(size_t missing) { return missing < JUMP / XF_SURPRISE ? (int)missing * XF_SURPRISE : JUMP; }
+
+/* Of going on from just before slot `next` to `slot`: straight, round a loop, or back over a swap. */
+static int travel_cost(const aligner *self, size_t next, size_t slot, bool is_concurrent) {
+  const xf_slot *slots = self->slots;
+  if (slot >= next) return capped(slots[slot].expected - slots[next].expected) / (is_concurrent ? 4 : 1);
+  const xf_loop *loops = self->board->schedule->loops.items, *loop = &loops[slots[slot].loop];
+  while (loop->end < next) loop = &loops[loop->outer];
+  size_t round =
+      slots[loop->end].expected - slots[next].expected + slots[slot].expected - slots[loop->first].expected;
+  int swap = capped(slots[next].expected - slots[slot].expected + 1) / (is_concurrent ? 4 : 1);
+  return XF_MIN(capped(round) + 1, swap);
+}
+
+static bool is_product(const xf_clue *clue) {
+  return clue->kind == XF_CLUE_PRODUCT || clue->kind == XF_CLUE_NONE;
+}
+
+/* Of one more kernel in the same execution of the same op. */
+static int stay_cost(const xf_slot *slot, const node *from, const node *to, const xf_clue *clue) {
+  if (slot->kind == XF_SLOT_GENERATED)
+    return slot->matrix->launches == XF_LAUNCHES_SEVERAL ? 0 : XF_IMPOSSIBLE;
+  if (slot->kind != XF_SLOT_PRODUCT) return XF_SURPRISE / 2;
+  if (!is_product(clue)) {
+    if (from->has_product != to->has_product) return XF_IMPOSSIBLE;
+    return clue->kind == XF_CLUE_HELPER && clue->follows_product != from->has_product ? XF_SURPRISE : 0;
+  }
+  if (!from->has_product) return 0;
+  /* A convolution or attention runs several products more often than a GEMM does. */
+  return slot->matrix->backend == XF_BACKEND_CUBLAS && clue->kind == XF_CLUE_PRODUCT ? 2 * XF_SURPRISE
+                                                                                     : XF_SURPRISE;
+}
+
+static int step_cost(const aligner *self, const node *from, const node *to, const xf_observation *seen) {
+  if (to->is_stray) return from->slot == to->slot && from->has_product == to->has_product ? 0 : XF_IMPOSSIBLE;
+  const xf_slot *left = &self->slots[from->slot];
+  int stay = from->slot == to->slot ? stay_cost(left, from, to, seen->clue) : XF_IMPOSSIBLE;
+  if (to->has_product != is_product(seen->clue)) return stay;
+  int move = travel_cost(self, from->slot + 1, to->slot, seen->is_concurrent);
+  if (left->kind == XF_SLOT_PRODUCT && !from->has_product) move += XF_SURPRISE;
+  if (seen->clue->follows_product) move += XF_SURPRISE;
+  return XF_MIN(stay, move);
+}
+
+static void offer(aligner *self, size_t kernel, size_t slot) {
+  if (self->board->offered_in[slot] == self->board->round + 1) return;
+  self->board->offered_in[slot] = self->board->round + 1;
+  const xf_clue *clue = self->seen[kernel].clue;
+  node place = {(uint32_t)slot, is_product(clue), .fit = xf_fit_cost(clue, self->board->schedule, slot)};
+  if (place.fit >= XF_IMPOSSIBLE) return;
+  *XF_PUSH(self->arena, self->column) = place;
+  if (place.has_product || self->slots[slot].kind != XF_SLOT_PRODUCT) return;
+  place.has_product = true;
+  *XF_PUSH(self->arena, self->column) = place;
+}
+
+/* Offers the slots of a sorted list that lie around `next`. */
+static void offer_around(aligner *self, size_t kernel, const xf_indices *list, size_t next) {
+  size_t low = 0, high = list->count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (list->items[middle] < next) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  size_t first = list->count <= FEW || low < 2 ? 0 : low - 2;
+  size_t end = list->count <= FEW ? list->count : XF_MIN(low + LOOK_AHEAD, list->count);
+  for (size_t i = first; i < end; i++) offer(self, kernel, list->items[i]);
+}
+
+static void offer_near(aligner *self, size_t kernel, size_t next) {
+  const xf_clue *clue = self->seen[kernel].clue;
+  if (clue->twins) {
+    offer(self, kernel, clue->namesake);
+    offer_around(self, kernel, clue->twins, next);
+    return;
+  }
+  for (xf_slot_kind kind = 0; kind < XF_SLOT_KINDS; kind++) {
+    if (xf_may_fit(clue, kind)) offer_around(self, kernel, &self->board->open[kind], next);
+  }
+}
+
+/* Offers what may follow: the slots ahead, and the beginnings of the loops that are about to end. */
+static void offer_after(aligner *self, size_t kernel, size_t next) {
+  offer_near(self, kernel, next);
+  const xf_loop *loops = self->board->schedule->loops.items;
+  for (size_t at = next ? self->slots[next - 1].loop : XF_NONE; at != XF_NONE; at = loops[at].outer) {
+    if (self->slots[loops[at].end].expected - self->slots[next].expected > LOOK_AHEAD) break;
+    offer_near(self, kernel, loops[at].first);
+  }
+}
+
+/* A trace can begin anywhere in a module. The first kernel that has only one place tells about where. */
+static void offer_before_anchor(aligner *self, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const xf_clue *clue = self->seen[i].clue;
+    if (!clue->twins || clue->twins->count) continue;
+    size_t slot = clue->namesake, expected = self->slots[slot].expected;
+    while (slot && expected - self->slots[slot].expected < i) slot--;
+    offer_near(self, 0, slot);
+    return;
+  }
+}
+
+static int cheapest_first(const void *left, const void *right) {
+  const node *a = left, *b = right;
+  return a->before != b->before ? XF_COMPARE(a->before, b->before) : XF_COMPARE(a->slot, b->slot);
+}
+
+static void keep_best(aligner *self, size_t kernel) {
+  XF_SORT(self->arena, self->column, cheapest_first);
+  int least = self->column.items[0].before;
+  for (size_t i = 0; i < self->column.count && i < WIDTH && self->column.items[i].before <= least + BEAM;
+       i++) {
+    node *kept = XF_PUSH(self->arena, self->lattice);
+    *kept = self->column.items[i];
+    kept->before -= least;
+  }
+  self->starts[kernel + 1] = self->lattice.count;
+  self->column.count = 0;
+  self->board->round++;
+}
+
+static void add_stray(aligner *self, const xf_clue *clue, const node *from) {
+  if (clue->twins) return;
+  XF_EACH (other, self->column) {
+    if (other->is_stray && other->slot == from->slot && other->has_product == from->has_product) return;
+  }
+  *XF_PUSH(self->arena, self->column) = (node){from->slot, from->has_product, true, xf_stray_cost(clue)};
+}
+
+static void add_first_column(aligner *self, size_t next, size_t count) {
+  size_t slot_count = self->board->schedule->slots.count;
+  add_stray(self, self->seen->clue, &(node){(uint32_t)((next + slot_count - 1) % slot_count), true});
+  offer_after(self, 0, next);
+  offer_before_anchor(self, count);
+  /* Where a launch begins is less sure than the order within it. */
+  XF_EACH (to, self->column) {
+    to->before = to->fit + (to->is_stray ? 0 : XF_MIN(travel_cost(self, next, to->slot, false), JUMP / 2));
+  }
+  keep_best(self, 0);
+}
+
+static void add_column(aligner *self, size_t kernel) {
+  const node *first = &self->lattice.items[self->starts[kernel - 1]],
+             *end = &self->lattice.items[self->starts[kernel]];
+  const xf_observation *seen = &self->seen[kernel];
+  for (const node *from = first; from < end; from++) add_stray(self, seen->clue, from);
+  for (const node *from = first; from < end; from++) offer_after(self, kernel, from->slot + 1);
+  XF_EACH (to, self->column) {
+    int least = XF_IMPOSSIBLE;
+    for (const node *from = first; from < end && from->before < least; from++) {
+      int cost = from->before + step_cost(self, from, to, seen);
+      least = XF_MIN(least, cost);
+    }
+    to->before = least + to->fit;
+  }
+  keep_best(self, kernel);
+}
+
+static void add_costs_after(aligner *self, size_t kernel) {
+  node *first = &self->lattice.items[self->starts[kernel]],
+       *end = &self->lattice.items[self->starts[kernel + 1]];
+  const node *next_end = &self->lattice.items[self->starts[kernel + 2]];
+  int least = XF_IMPOSSIBLE;
+  for (node *from = first; from < end; from++) {
+    from->after = XF_IMPOSSIBLE;
+    for (const node *to = end; to < next_end; to++) {
+      int cost = step_cost(self, from, to, &self->seen[kernel + 1]) + to->fit + to->after;
+      from->after = XF_MIN(from->after, cost);
+    }
+    least = XF_MIN(least, from->after);
+  }
+  for (node *from = first; from < end; from++) from->after -= least;
+}
+
+/* The node on the best path that goes through `previous`, so that ties are broken alike all along it. */
+static const node *choose(const aligner *self, size_t kernel, const node *previous, int *step) {
+  const node *best = NULL;
+  int least = 0;
+  for (size_t i = self->starts[kernel]; i < self->starts[kernel + 1]; i++) {
+    const node *each = &self->lattice.items[i];
+    int arrival = previous ? step_cost(self, previous, each, &self->seen[kernel]) : each->before - each->fit;
+    int cost = arrival + each->fit + each->after;
+    if (best && (cost > least || (cost == least && each->slot != self->seen[kernel].clue->namesake)))
+      continue;
+    best = each;
+    least = cost;
+    *step = arrival;
+  }
+  return best;
+}
+
+static size_t find_rival(const aligner *self, size_t kernel, const node *chosen) {
+  size_t rival = XF_NONE;
+  int least = chosen->before + chosen->after + DOUBT;
+  for (size_t i = self->starts[kernel]; i < self->starts[kernel + 1]; i++) {
+    const node *each = &self->lattice.items[i];
+    if (each->is_stray || each->slot == chosen->slot || each->before + each->after >= least) continue;
+    least = each->before + each->after;
+    rival = each->slot;
+  }
+  return rival;
+}
+
+void xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
+              xf_placing *placings) {
+  xf_arena *scratch = xf_arena_child(arena);
+  aligner self = {scratch, board, board->schedule->slots.items, seen};
+  self.starts = XF_NEW_ARRAY(scratch, size_t, count + 1);
+  add_first_column(&self, next, count);
+  for (size_t i = 1; i < count; i++) add_column(&self, i);
+  for (size_t i = count - 1; i-- > 0;) add_costs_after(&self, i);
+
+  const node *chosen = NULL;
+  for (size_t i = 0; i < count; i++) {
+    int step = 0;
+    chosen = choose(&self, i, chosen, &step);
+    bool jumped = step >= JUMP || (!i && step >= JUMP / 2);
+    placings[i] =
+        (xf_placing){chosen->is_stray ? XF_NONE : chosen->slot, find_rival(&self, i, chosen), jumped};
+    if (i) placings[i - 1].is_alone &= jumped;
+  }
+  xf_arena_free(scratch);
+}

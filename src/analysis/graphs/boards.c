@@ -1,0 +1,76 @@
+#include "analysis/graphs/boards.h"
+
+/* Which kernels named after instructions were seen, on one board. */
+typedef struct {
+  bool *has_own_kernel;    /* by slot */
+  bool *has_named_twin;    /* by family */
+  xf_indices *without_own; /* by family: its slots that launch a twin's kernel */
+} census;
+
+bool xf_needs_recovery(const xf_work *work) {
+  return work->program && work->attribution == XF_ATTRIBUTION_NONE &&
+         (work->site->in_graph || *work->site->hlo_op);
+}
+
+static void add_boards(xf_arena *arena, const xf_gpu_analysis *gpu, xf_boards *made) {
+  xf_int_map boards = {0};
+  XF_EACH (work, gpu->work) {
+    if (!xf_needs_recovery(work) || !work->program->schedule->slots.count) continue;
+    size_t *board = xf_int_map_slot(arena, &boards, (uintptr_t)work->program);
+    if (*board != XF_NONE) continue;
+    *board = made->boards.count;
+    const xf_schedule *schedule = work->program->schedule;
+    *XF_PUSH(arena, made->boards) = (xf_board){schedule};
+  }
+  for (size_t i = 0; i < gpu->work.count; i++) {
+    made->sites[i] =
+        (xf_site_outlook){xf_int_map_get(&boards, (uintptr_t)gpu->work.items[i].program), NULL, XF_NONE};
+  }
+}
+
+static void look_at_site(xf_arena *arena, const xf_work *work, const xf_gpu *device, xf_site_outlook *outlook,
+                         census *found) {
+  const xf_schedule *schedule = work->program->schedule;
+  if (!xf_needs_recovery(work)) {
+    if (work->instruction) outlook->position = schedule->slot_of[work->instruction->index];
+    return;
+  }
+  outlook->position = xf_schedule_body(arena, schedule, work->site->hlo_op);
+  outlook->clue = XF_NEW(arena, xf_clue);
+  *outlook->clue = xf_clue_of(arena, work->site, schedule, device);
+  size_t namesake = outlook->clue->namesake;
+  if (namesake == XF_NONE) return;
+  found->has_own_kernel[namesake] = true;
+  found->has_named_twin[schedule->slots.items[namesake].twins] = true;
+}
+
+static void sort_slots(xf_arena *arena, xf_board *board, census *found) {
+  for (size_t i = 0; i < board->schedule->slots.count; i++) {
+    const xf_slot *slot = &board->schedule->slots.items[i];
+    bool is_generated = slot->kind == XF_SLOT_GENERATED;
+    if (!is_generated || !found->has_named_twin[slot->twins]) *XF_PUSH(arena, board->open[slot->kind]) = i;
+    if (is_generated && !found->has_own_kernel[i]) *XF_PUSH(arena, found->without_own[slot->twins]) = i;
+  }
+}
+
+xf_boards xf_boards_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu *device) {
+  xf_boards made = {.sites = XF_NEW_ARRAY(arena, xf_site_outlook, gpu->work.count)};
+  add_boards(arena, gpu, &made);
+  census *found = XF_NEW_ARRAY(arena, census, made.boards.count);
+  for (size_t i = 0; i < made.boards.count; i++) {
+    const xf_schedule *schedule = made.boards.items[i].schedule;
+    found[i] = (census){XF_NEW_ARRAY(arena, bool, schedule->slots.count),
+                        XF_NEW_ARRAY(arena, bool, schedule->family_count),
+                        XF_NEW_ARRAY(arena, xf_indices, schedule->family_count)};
+  }
+  for (size_t i = 0; i < gpu->work.count; i++) {
+    xf_site_outlook *outlook = &made.sites[i];
+    if (outlook->board == XF_NONE) continue;
+    look_at_site(arena, &gpu->work.items[i], device, outlook, &found[outlook->board]);
+    if (!outlook->clue || outlook->clue->namesake == XF_NONE) continue;
+    size_t family = made.boards.items[outlook->board].schedule->slots.items[outlook->clue->namesake].twins;
+    outlook->clue->twins = &found[outlook->board].without_own[family];
+  }
+  for (size_t i = 0; i < made.boards.count; i++) sort_slots(arena, &made.boards.items[i], &found[i]);
+  return made;
+}

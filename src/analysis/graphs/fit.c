@@ -1,0 +1,98 @@
+#include "analysis/graphs/fit.h"
+
+enum { NEVER = XF_IMPOSSIBLE, RARE = 2 * XF_SURPRISE, ODD = XF_SURPRISE, SLIGHT = 2 };
+
+static const struct {
+  int in_slot[XF_SLOT_KINDS]; /* generated, product, opaque, collective, copy */
+  int stray;
+} COSTS[XF_CLUE_KINDS] = {
+    [XF_CLUE_NAMESAKE] = {{0, NEVER, NEVER, NEVER, NEVER}, NEVER},
+    [XF_CLUE_PRODUCT] = {{NEVER, 0, SLIGHT, NEVER, NEVER}, 3 * RARE},
+    [XF_CLUE_HELPER] = {{NEVER, 0, SLIGHT, NEVER, NEVER}, 2 * RARE},
+    [XF_CLUE_COLLECTIVE] = {{NEVER, NEVER, RARE, 0, NEVER}, 3 * RARE},
+    [XF_CLUE_COPY] = {{NEVER, ODD, ODD, ODD, 0}, RARE},
+    [XF_CLUE_ORDINARY] = {{RARE, ODD, 0, ODD, ODD}, 2 * RARE},
+    [XF_CLUE_NONE] = {{SLIGHT, 0, SLIGHT, ODD, ODD}, 3 * RARE},
+};
+
+static bool mentions(const char *name, const char *const *words) {
+  while (*words && !strcasestr(name, *words)) words++;
+  return *words != NULL;
+}
+
+#define MENTIONS(name, ...) mentions(name, (const char *const[]){__VA_ARGS__, NULL})
+
+/* A convolution may well run a plain GEMM kernel, so only the other two kinds can be told. */
+static xf_matrix_kind product_named(const char *name) {
+  if (MENTIONS(name, "sdpa", "fmha", "flash", "attn")) return XF_MATRIX_ATTENTION;
+  if (MENTIONS(name, "fprop", "dgrad", "wgrad", "convolve", "conv2d", "winograd", "igemm_"))
+    return XF_MATRIX_CONVOLUTION;
+  return XF_MATRIX_NONE;
+}
+
+static xf_clue_kind kind_named(const xf_site *site, xf_role role) {
+  if (!site->is_kernel) return XF_CLUE_COPY;
+  if (role == XF_ROLE_PRODUCT) return XF_CLUE_PRODUCT;
+  if (role == XF_ROLE_HELPER) return XF_CLUE_HELPER;
+  if (MENTIONS(site->name, "nccl", "rccl", "msccl", "nvshmem")) return XF_CLUE_COLLECTIVE;
+  if (MENTIONS(site->name, "memcpy", "memset", "copyBuffer", "fillBuffer")) return XF_CLUE_COPY;
+  return role == XF_ROLE_ORDINARY ? XF_CLUE_ORDINARY : XF_CLUE_NONE;
+}
+
+xf_clue xf_clue_of(xf_arena *arena, const xf_site *site, const xf_schedule *schedule, const xf_gpu *gpu) {
+  xf_clue clue = {.site = site,
+                  .namesake = site->is_kernel ? xf_schedule_namesake(schedule, site->name) : XF_NONE};
+  if (clue.namesake != XF_NONE) return clue;
+  clue.name = xf_kernel_name_read(arena, site->name, gpu);
+  clue.kind = kind_named(site, clue.name.role);
+  if (clue.kind == XF_CLUE_PRODUCT) clue.product = product_named(site->name);
+  clue.follows_product =
+      clue.kind == XF_CLUE_HELPER && MENTIONS(site->name, "reduce", "epilogue", "nhwcToNchw", "Output", "c2r",
+                                              "combine", "convert_dq", "PostGSU");
+  return clue;
+}
+
+bool xf_may_fit(const xf_clue *clue, xf_slot_kind kind) { return COSTS[clue->kind].in_slot[kind] != NEVER; }
+
+int xf_stray_cost(const xf_clue *clue) { return COSTS[clue->kind].stray; }
+
+static int64_t tile_count(const xf_product *product, int64_t tile_m, int64_t tile_n) {
+  return xf_mul(product->batch, xf_mul(xf_div_up(product->m, tile_m), xf_div_up(product->n, tile_n)));
+}
+
+/* A library launches a block for each tile, or several with split-K. Persistent kernels do not, so a size
+ * that does not agree counts for little. */
+static int tile_cost(const xf_clue *clue, const xf_product *product) {
+  if (!clue->name.tile_m || !clue->name.tile_n) return 0;
+  int64_t blocks = xf_launch_blocks(&clue->site->launch);
+  int64_t one_way = tile_count(product, clue->name.tile_m, clue->name.tile_n);
+  int64_t other_way = tile_count(product, clue->name.tile_n, clue->name.tile_m);
+  if (blocks == one_way || blocks == other_way) return 0;
+  bool is_split = (one_way > 0 && blocks % one_way == 0) || (other_way > 0 && blocks % other_way == 0);
+  return is_split ? ODD / 2 : ODD;
+}
+
+static int product_cost(const xf_clue *clue, const xf_matrix_op *matrix) {
+  int cost = clue->product && clue->product != matrix->kind ? 2 * RARE : 0;
+  xf_math_set expected = XF_MATH_BIT(matrix->tensor_math) | XF_MATH_BIT(matrix->scalar_math);
+  if (clue->name.math && !(clue->name.math & expected)) cost += RARE;
+  return cost + (matrix->products.count ? tile_cost(clue, matrix->products.items) : 0);
+}
+
+static int generated_cost(const xf_clue *clue, const xf_slot *slot) {
+  const xf_tiling *tiling = &slot->matrix->tiling;
+  const xf_launch *launch = &clue->site->launch;
+  bool is_other_size = (tiling->blocks && tiling->blocks != xf_launch_blocks(launch)) ||
+                       (tiling->threads && tiling->threads > xf_launch_threads(launch));
+  return is_other_size ? ODD : 0;
+}
+
+int xf_fit_cost(const xf_clue *clue, const xf_schedule *schedule, size_t slot) {
+  const xf_slot *place = &schedule->slots.items[slot];
+  int cost = COSTS[clue->kind].in_slot[place->kind];
+  if (clue->kind == XF_CLUE_NAMESAKE) return cost;
+  if (place->kind == XF_SLOT_GENERATED) return cost + generated_cost(clue, place);
+  return clue->kind == XF_CLUE_PRODUCT && place->kind == XF_SLOT_PRODUCT
+             ? cost + product_cost(clue, place->matrix)
+             : cost;
+}

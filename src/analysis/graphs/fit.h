@@ -1,0 +1,40 @@
+/* How well a kernel fits a slot of the schedule, by its name and launch size alone. */
+#ifndef XF_ANALYSIS_GRAPHS_FIT_H
+#define XF_ANALYSIS_GRAPHS_FIT_H
+
+#include "analysis/graphs/schedule.h"
+
+/* A cost counts surprises: one missing event costs this much. */
+#define XF_SURPRISE 10
+#define XF_IMPOSSIBLE 1000000
+
+typedef enum {
+  XF_CLUE_NAMESAKE, /* named after an instruction */
+  XF_CLUE_PRODUCT,
+  XF_CLUE_HELPER,
+  XF_CLUE_COLLECTIVE,
+  XF_CLUE_COPY,
+  XF_CLUE_ORDINARY,
+  XF_CLUE_NONE,
+  XF_CLUE_KINDS
+} xf_clue_kind;
+
+/* What a site says of its op. */
+typedef struct {
+  xf_clue_kind kind;
+  const xf_site *site;
+  xf_kernel_name name;
+  xf_matrix_kind product;  /* the kind that its name suggests, if any */
+  bool follows_product;    /* a helper that finishes what the product began */
+  size_t namesake;         /* a slot, or XF_NONE */
+  const xf_indices *twins; /* with a namesake: those of its twins whose own names no kernel has, in order */
+} xf_clue;
+
+xf_clue xf_clue_of(xf_arena *arena, const xf_site *site, const xf_schedule *schedule, const xf_gpu *gpu);
+
+bool xf_may_fit(const xf_clue *clue, xf_slot_kind kind);
+int xf_fit_cost(const xf_clue *clue, const xf_schedule *schedule, size_t slot);
+/* The cost of saying that no instruction launched it. */
+int xf_stray_cost(const xf_clue *clue);
+
+#endif

@@ -1,0 +1,179 @@
+#include "analysis/graphs/schedule.h"
+
+#include <ctype.h>
+
+#include "base/buffer.h"
+
+typedef struct {
+  xf_arena *arena;
+  xf_program *program;
+  xf_schedule *schedule;
+  size_t expected;
+  bool *laid_out;        /* by computation. One with several callers stands at the first */
+  uint64_t *fingerprint; /* by instruction, inside fusions */
+  xf_int_map families;
+} builder;
+
+bool xf_is_control_flow(const xf_instruction *instruction) {
+  xf_opcode opcode = instruction->opcode;
+  return opcode == XF_HLO_CALL || opcode == XF_HLO_WHILE || opcode == XF_HLO_CONDITIONAL;
+}
+
+static xf_str as_kernel_name(xf_arena *arena, xf_str name) {
+  char *copy = xf_str_copy(arena, name);
+  for (char *c = copy; *c; c++) {
+    if (!isalnum((unsigned char)*c) && *c != '$') *c = '_';
+  }
+  return (xf_str){copy, name.size};
+}
+
+static void remember(xf_arena *arena, xf_map *names, const char *name, size_t slot) {
+  size_t *known = xf_map_slot(arena, names, as_kernel_name(arena, xf_str_of(name)));
+  if (*known == XF_NONE) *known = slot;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t more) {
+  uint64_t both[] = {hash, more};
+  return xf_hash(XF_KEY(both));
+}
+
+static uint64_t hash_numbers(const int64_t *numbers, size_t count) {
+  return numbers ? xf_hash((xf_str){(const char *)numbers, count * sizeof *numbers}) : 0;
+}
+
+static uint64_t hash_outline(const xf_instruction *instruction) {
+  const xf_shape *shape = xf_shape_first(instruction->shape);
+  uint64_t parts[] = {
+      instruction->opcode,
+      shape->dtype,
+      hash_numbers(shape->dims, shape->rank),
+      hash_numbers(shape->minor_to_major, shape->rank),
+      (uint64_t)instruction->shape->bytes,
+      hash_numbers(instruction->attributes->dimensions, instruction->attributes->n_dimensions)};
+  return xf_hash(XF_KEY(parts));
+}
+
+/* Equal for twins. It leaves out constants and offsets, so some that are not twins agree too, and their order
+ * then tells them apart. */
+static uint64_t hash_body(builder *self, const xf_computation *body) {
+  if (self->fingerprint[body->root->index]) return self->fingerprint[body->root->index];
+  XF_EACH (each, body->instructions) {
+    uint64_t hash = hash_outline(*each);
+    XF_EACH (operand, (*each)->operands) hash = mix(hash, self->fingerprint[(*operand)->index]);
+    if (xf_hlo_fused(*each)) hash = mix(hash, hash_body(self, xf_hlo_fused(*each)));
+    self->fingerprint[(*each)->index] = hash | 1;
+  }
+  return self->fingerprint[body->root->index];
+}
+
+static uint64_t hash_kernel(builder *self, const xf_instruction *instruction, const xf_matrix_op *matrix) {
+  if (matrix->launches == XF_LAUNCHES_NAMED) return xf_hash(xf_str_of(matrix->kernel_name));
+  const xf_computation *body = xf_hlo_fused(instruction);
+  uint64_t parts[] = {body ? hash_body(self, body) : hash_outline(instruction),
+                      xf_hash(xf_str_of(matrix->signature)), xf_hash(XF_KEY(matrix->tiling)),
+                      (uint64_t)matrix->backend << 16 | matrix->uses_tensor_core << 8 | matrix->tensor_math,
+                      (uint64_t)matrix->passes};
+  return xf_hash(XF_KEY(parts));
+}
+
+static size_t family_of(builder *self, uint64_t hash) {
+  size_t *family = xf_int_map_slot(self->arena, &self->families, hash);
+  if (*family == XF_NONE) *family = self->schedule->family_count++;
+  return *family;
+}
+
+static xf_slot_kind kind_of(const xf_matrix_op *matrix) {
+  if (matrix->launches != XF_LAUNCHES_ANY) return XF_SLOT_GENERATED;
+  if (matrix->has_product == XF_YES) return XF_SLOT_PRODUCT;
+  if (matrix->backend == XF_BACKEND_COLLECTIVE) return XF_SLOT_COLLECTIVE;
+  return matrix->backend == XF_BACKEND_RUNTIME ? XF_SLOT_COPY : XF_SLOT_OPAQUE;
+}
+
+static void add_slot(builder *self, const xf_instruction *instruction, size_t loop, bool is_optional) {
+  const xf_matrix_op *matrix = xf_program_matrix_op(self->arena, self->program, instruction);
+  if (matrix->launches == XF_LAUNCHES_NOTHING) return;
+  xf_schedule *schedule = self->schedule;
+  size_t index = schedule->slot_of[instruction->index] = schedule->slots.count;
+  xf_slot slot = {instruction, matrix, kind_of(matrix), XF_NONE, loop, self->expected};
+  if (slot.kind == XF_SLOT_GENERATED) {
+    slot.twins = family_of(self, hash_kernel(self, instruction, matrix));
+    remember(self->arena, &schedule->by_kernel_name,
+             matrix->kernel_name ? matrix->kernel_name : instruction->name, index);
+  }
+  self->expected += !is_optional && slot.kind <= XF_SLOT_PRODUCT;
+  *XF_PUSH(self->arena, schedule->slots) = slot;
+}
+
+static void lay_out(builder *self, const xf_computation *computation, size_t loop, bool is_optional);
+
+static void lay_out_loop(builder *self, const xf_instruction *instruction, size_t outer) {
+  xf_schedule *schedule = self->schedule;
+  size_t loop = schedule->loops.count;
+  *XF_PUSH(self->arena, schedule->loops) = (xf_loop){.first = schedule->slots.count, .outer = outer};
+  /* The condition runs before the body, and not at all where XLA knows the trip count. */
+  if (instruction->called.count > 1) lay_out(self, instruction->called.items[1], loop, true);
+  if (instruction->called.count > 0) lay_out(self, instruction->called.items[0], loop, false);
+  schedule->loops.items[loop].end = schedule->slots.count;
+}
+
+static void lay_out(builder *self, const xf_computation *computation, size_t loop, bool is_optional) {
+  if (self->laid_out[computation->index]) return;
+  self->laid_out[computation->index] = true;
+  xf_schedule *schedule = self->schedule;
+  remember(self->arena, &schedule->by_body_name, computation->name, schedule->slots.count);
+  XF_EACH (each, computation->schedule) {
+    const xf_instruction *instruction = *each;
+    if (xf_is_control_flow(instruction))
+      remember(self->arena, &schedule->by_body_name, instruction->name, schedule->slots.count);
+    if (instruction->opcode == XF_HLO_WHILE) {
+      lay_out_loop(self, instruction, loop);
+    } else if (xf_is_control_flow(instruction) || instruction->opcode == XF_HLO_ASYNC_START) {
+      bool may_not_run = is_optional || instruction->opcode == XF_HLO_CONDITIONAL;
+      XF_EACH (called, instruction->called) lay_out(self, *called, loop, may_not_run);
+    } else {
+      add_slot(self, instruction, loop, is_optional);
+    }
+  }
+}
+
+const xf_schedule *xf_schedule_of(xf_arena *arena, xf_program *program) {
+  if (program->schedule) return program->schedule;
+  const xf_hlo_module *module = program->module;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_schedule *schedule = XF_NEW(arena, xf_schedule);
+  size_t bytes = module->instructions.count * sizeof *schedule->slot_of;
+  schedule->slot_of = memset(xf_alloc_raw(arena, bytes), 0xff, bytes);
+  builder self = {arena,
+                  program,
+                  schedule,
+                  0,
+                  XF_NEW_ARRAY(scratch, bool, module->computations.count),
+                  XF_NEW_ARRAY(scratch, uint64_t, module->instructions.count)};
+  *XF_PUSH(arena, schedule->loops) = (xf_loop){.outer = XF_NONE};
+  lay_out(&self, module->entry, 0, false);
+  XF_PUSH(arena, schedule->slots)->expected = self.expected;
+  schedule->loops.items[0].end = --schedule->slots.count;
+  xf_arena_free(scratch);
+  return program->schedule = schedule;
+}
+
+/* `name` without `joint` and the digits after it, where it ends so. */
+static xf_str without_number(xf_str name, const char *joint) {
+  size_t size = name.size, length = strlen(joint);
+  while (size && isdigit((unsigned char)name.data[size - 1])) size--;
+  bool ends_so = size < name.size && size > length && memcmp(name.data + size - length, joint, length) == 0;
+  return ends_so ? (xf_str){name.data, size - length} : name;
+}
+
+size_t xf_schedule_namesake(const xf_schedule *schedule, const char *kernel_name) {
+  xf_str name = xf_str_of(kernel_name);
+  if (xf_ends_with(kernel_name, ".kd")) name.size -= strlen(".kd");
+  size_t slot = xf_map_get(&schedule->by_kernel_name, name);
+  /* The second kernel of one name, as a sort has them. */
+  return slot != XF_NONE ? slot : xf_map_get(&schedule->by_kernel_name, without_number(name, "__"));
+}
+
+size_t xf_schedule_body(xf_arena *arena, const xf_schedule *schedule, const char *annotation) {
+  xf_str rest = xf_str_of(annotation);
+  return xf_map_get(&schedule->by_body_name, as_kernel_name(arena, xf_str_cut(&rest, ' ')));
+}

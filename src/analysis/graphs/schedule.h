@@ -1,0 +1,51 @@
+/* The instructions of a module that launch something, laid out in one row in the order in which they run,
+ * with the bodies of loops, branches and calls in their callers' places. */
+#ifndef XF_ANALYSIS_GRAPHS_SCHEDULE_H
+#define XF_ANALYSIS_GRAPHS_SCHEDULE_H
+
+#include "analysis/programs.h"
+
+typedef enum {
+  XF_SLOT_GENERATED, /* XLA generates its kernel, and names it after the instruction or a twin */
+  XF_SLOT_PRODUCT,   /* a library's matrix product */
+  XF_SLOT_OPAQUE,    /* any other call */
+  XF_SLOT_COLLECTIVE,
+  XF_SLOT_COPY,
+  XF_SLOT_KINDS
+} xf_slot_kind;
+
+typedef struct {
+  const xf_instruction *instruction;
+  const xf_matrix_op *matrix;
+  xf_slot_kind kind;
+  size_t twins;    /* its family: slots of one family could share a kernel */
+  size_t loop;     /* the innermost that holds it */
+  size_t expected; /* how many slots before it are sure to launch something when their loop runs */
+} xf_slot;
+
+/* The first is the whole module, which also runs again and again. */
+typedef struct {
+  size_t first, end; /* slots */
+  size_t outer;      /* XF_NONE for the first */
+} xf_loop;
+
+typedef struct xf_schedule {
+  XF_VEC(xf_slot) slots; /* and one more past `count`, for its `expected` */
+  XF_VEC(xf_loop) loops;
+  size_t family_count;
+  xf_map by_kernel_name; /* to a slot */
+  xf_map by_body_name;   /* from a computation or its caller, named as a kernel would be, to its first slot */
+  size_t *slot_of;       /* by instruction index; XF_NONE if it launches nothing */
+} xf_schedule;
+
+const xf_schedule *xf_schedule_of(xf_arena *arena, xf_program *program);
+
+/* The slot that a kernel is named after, or XF_NONE. */
+size_t xf_schedule_namesake(const xf_schedule *schedule, const char *kernel_name);
+/* Where the graph that an annotation names begins, or XF_NONE. Only older modules have that in their HLO. */
+size_t xf_schedule_body(xf_arena *arena, const xf_schedule *schedule, const char *annotation);
+
+/* Whether the kernels launched under it are those of the computations that it calls. */
+bool xf_is_control_flow(const xf_instruction *instruction);
+
+#endif

@@ -1,0 +1,98 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/stages.h"
+#include "base/parallel.h"
+
+typedef struct {
+  xf_analysis *analysis;
+  const xf_profile *profiles;
+} reading;
+
+static bool read_gpu(xf_arena *arena, void *host, size_t index) {
+  xf_gpu_timeline *timeline = &((xf_host_analysis *)host)->gpus.items[index].timeline;
+  return xf_gpu_timeline_read(arena, timeline->plane, timeline);
+}
+
+static bool read_host(xf_arena *arena, void *data, size_t index) {
+  const reading *self = data;
+  xf_host_analysis *host = &self->analysis->hosts.items[index];
+  host->space = xf_space_open(arena, &self->profiles[index].source);
+  if (!host->space) return false;
+  host->modules = xf_space_modules(arena, host->space);
+  XF_EACH (plane, host->space->planes) {
+    if (xf_plane_is_gpu(plane)) XF_PUSH(arena, host->gpus)->timeline.plane = plane;
+  }
+  return xf_parallel(arena, host->gpus.count, read_gpu, host);
+}
+
+static double known(double figure) { return figure > 0 ? figure : NAN; }
+
+static xf_device device_row(const xf_gpu *gpu) {
+  xf_device device = {
+      .name = gpu->name,
+      .arch = gpu->arch,
+      .cores = gpu->stats.cores ? gpu->stats.cores : -1,
+      .clock_hz = known(gpu->stats.clock_khz * 1e3),
+      .bytes_per_second = known(gpu->bytes_per_second),
+      .bandwidth_source = gpu->bandwidth_source,
+      .measured_bytes_per_second = known(gpu->measured_bytes_per_second),
+      .note = gpu->note,
+  };
+  for (xf_math math = XF_MATH_UNKNOWN; math < XF_MATH_COUNT; math++) {
+    device.peak_flops[math] = known(xf_gpu_peak(gpu, math));
+    device.peak_source[math] = isnan(device.peak_flops[math]) ? NULL : gpu->peaks[math].source;
+    device.measured_flops[math] = known(gpu->peaks[math].measured);
+  }
+  return device;
+}
+
+static size_t count_device(xf_arena *arena, xf_analysis *analysis, xf_map *kinds,
+                           const xf_device_stats *stats, const xf_device_file *file) {
+  const char *kind =
+      xf_format(arena, "%s\n%s\n%d.%d %" PRId64 " %" PRId64 " %" PRId64, stats->vendor ? stats->vendor : "",
+                stats->name ? stats->name : "", stats->major, stats->minor, stats->cores, stats->clock_khz,
+                stats->bytes_per_second);
+  size_t *index = xf_map_slot(arena, kinds, xf_str_of(kind));
+  if (*index == XF_NONE) {
+    *index = analysis->gpus.count;
+    xf_gpu gpu = xf_gpu_describe(arena, stats, file);
+    *XF_PUSH(arena, analysis->gpus) = gpu;
+    *XF_PUSH(arena, analysis->run.devices) = device_row(&gpu);
+  }
+  analysis->run.devices.items[*index].count++;
+  return *index;
+}
+
+static bool is_idle_and_undescribed(const xf_gpu_timeline *timeline) {
+  XF_EACH (site, timeline->sites) {
+    if (site->is_kernel) return false;
+  }
+  return !timeline->stats.cores && !timeline->stats.name;
+}
+
+static void find_devices(xf_arena *arena, xf_analysis *analysis, const xf_device_file *file) {
+  xf_map kinds = {0};
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      gpu->device = is_idle_and_undescribed(&gpu->timeline)
+                        ? XF_NONE
+                        : count_device(arena, analysis, &kinds, &gpu->timeline.stats, file);
+    }
+  }
+}
+
+bool xf_read_hosts(xf_arena *arena, xf_analysis *analysis, const xf_profile *profiles, size_t count) {
+  const char *device_path = xf_options(arena)->device;
+  const xf_device_file *file = device_path ? xf_device_file_read(arena, device_path) : NULL;
+  if (device_path && !file) return false;
+  for (size_t i = 0; i < count; i++) {
+    const char *name = xf_strdup(arena, profiles[i].host);
+    XF_PUSH(arena, analysis->hosts)->name = name;
+    *XF_PUSH(arena, analysis->run.hosts) = name;
+    xf_progress_expect(arena, profiles[i].source.size);
+  }
+  if (!xf_parallel(arena, count, read_host, &(reading){analysis, profiles})) return false;
+  find_devices(arena, analysis, file);
+  return true;
+}

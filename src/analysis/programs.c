@@ -1,0 +1,180 @@
+#include "analysis/programs.h"
+
+#include <inttypes.h>
+
+#include "base/checked.h"
+#include "base/parallel.h"
+
+enum { CHUNK = 64 * 1024 };
+
+/* A module in one host's profile. */
+typedef struct copy {
+  const xf_stored_module *stored;
+  const xf_source *source;
+  bool ran;
+  uint64_t hash;
+  struct copy *original; /* the first with the same bytes */
+  const xf_hlo_module *module;
+  const char *damage;
+  xf_program **programs; /* by device */
+} copy;
+
+typedef XF_VEC(copy *) copies;
+
+typedef struct {
+  const xf_host_analysis *host;
+  copy *copies;
+  xf_map by_name; /* the module of that name; past the last if there are several */
+} shelf;
+
+static shelf make_shelf(xf_arena *arena, const xf_host_analysis *host) {
+  shelf made = {host, XF_NEW_ARRAY(arena, copy, host->modules.count)};
+  for (size_t i = 0; i < host->modules.count; i++) {
+    made.copies[i] = (copy){&host->modules.items[i], &host->space->source, .original = &made.copies[i]};
+    size_t *named = xf_map_slot(arena, &made.by_name, xf_str_of(host->modules.items[i].name));
+    *named = *named == XF_NONE ? i : host->modules.count;
+  }
+  return made;
+}
+
+/* The first module that does not sort before this id and name. */
+static size_t lower_bound(const xf_stored_modules *modules, uint64_t program_id, const char *name) {
+  size_t low = 0, high = modules->count;
+  while (low < high) {
+    const xf_stored_module *middle = &modules->items[(low + high) / 2];
+    bool is_before =
+        middle->program_id != program_id ? middle->program_id < program_id : xf_order(middle->name, name) < 0;
+    if (is_before) {
+      low = (size_t)(middle - modules->items) + 1;
+    } else {
+      high = (size_t)(middle - modules->items);
+    }
+  }
+  return low;
+}
+
+/* By program id, and by name where ids clash or, as in old profiles, kernels carry none. */
+static copy *copy_for(const shelf *from, const xf_site *site) {
+  const xf_stored_modules *modules = &from->host->modules;
+  if (!site->has_program) {
+    size_t named = *site->module ? xf_map_get(&from->by_name, xf_str_of(site->module)) : XF_NONE;
+    return named < modules->count ? &from->copies[named] : NULL;
+  }
+  size_t at = lower_bound(modules, site->program_id, site->module);
+  if (at == modules->count || !xf_equal(modules->items[at].name, site->module) ||
+      modules->items[at].program_id != site->program_id) {
+    at = lower_bound(modules, site->program_id, "");
+  }
+  return at < modules->count && modules->items[at].program_id == site->program_id ? &from->copies[at] : NULL;
+}
+
+static bool hash_copy(xf_arena *arena, void *list, size_t index) {
+  copy *each = ((copies *)list)->items[index];
+  const xf_extent extent = each->stored->extent;
+  char chunk[CHUNK];
+  for (uint64_t done = 0; done < extent.size; done += CHUNK) {
+    size_t size = XF_MIN(extent.size - done, CHUNK);
+    if (!xf_source_read(arena, each->source, extent.offset + done, size, chunk)) return false;
+    uint64_t both[] = {each->hash, xf_hash((xf_str){chunk, size})};
+    each->hash = xf_hash(XF_KEY(both));
+  }
+  return true;
+}
+
+static bool find_originals(xf_arena *arena, copies *ran) {
+  if (!xf_parallel(arena, ran->count, hash_copy, ran)) return false;
+  xf_map seen = {0};
+  for (size_t i = 0; i < ran->count; i++) {
+    copy *each = ran->items[i];
+    uint64_t key[] = {each->hash, each->stored->extent.size, each->stored->program_id};
+    size_t *first = xf_map_slot(arena, &seen, XF_KEY(key));
+    if (*first == XF_NONE) *first = i;
+    each->original = ran->items[*first];
+  }
+  return true;
+}
+
+static bool decode_copy(xf_arena *arena, void *list, size_t index) {
+  copy *each = ((copies *)list)->items[index];
+  if (each->original != each) return true;
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_str bytes;
+  if (!xf_source_load(scratch, each->source, each->stored->extent.offset, each->stored->extent.size,
+                      &bytes)) {
+    return false;
+  }
+  const char *name =
+      xf_format(scratch, "HLO module %s(%" PRIu64 ")", each->stored->name, each->stored->program_id);
+  each->module = xf_hlo_module_read(arena, name, bytes);
+  if (!each->module) {
+    each->damage = xf_format(arena, "%s. Its ops are judged without HLO.", xf_error(arena)->message);
+  }
+  xf_arena_free(scratch);
+  xf_progress(arena, bytes.size);
+  return true;
+}
+
+static int largest_first(const void *a, const void *b) {
+  return XF_COMPARE((*(copy *const *)b)->stored->extent.size, (*(copy *const *)a)->stored->extent.size);
+}
+
+static xf_program *program_of(xf_arena *arena, const xf_analysis *analysis, copy *original, size_t device) {
+  if (!original->programs) original->programs = XF_NEW_ARRAY(arena, xf_program *, analysis->gpus.count);
+  if (original->programs[device]) return original->programs[device];
+  const xf_gpu *gpu = &analysis->gpus.items[device];
+  const xf_environment *versions = &analysis->run.environment;
+  xf_program *program = original->programs[device] = XF_NEW(arena, xf_program);
+  program->module = original->module;
+  program->matrix = XF_NEW_ARRAY(arena, const xf_matrix_op *, original->module->instructions.count);
+  program->target = (xf_target){.is_amd = gpu->vendor == XF_VENDOR_AMD, .cc = gpu->cc, .arch = gpu->arch};
+  program->target.jaxlib = versions->jaxlib ? versions->jaxlib : versions->jax;
+  for (size_t math = 0; math < XF_MATH_COUNT; math++)
+    program->target.tensor_cores[math] = gpu->peaks[math].on_tensor_cores;
+  return program;
+}
+
+static void list_copies_that_ran(xf_arena *arena, const shelf *from, copies *ran) {
+  XF_EACH (gpu, from->host->gpus) {
+    XF_EACH (site, gpu->timeline.sites) {
+      copy *found = copy_for(from, site);
+      if (!found || found->ran) continue;
+      found->ran = true;
+      *XF_PUSH(arena, *ran) = found;
+    }
+  }
+}
+
+static void hand_out_programs(xf_arena *arena, const xf_analysis *analysis, const shelf *from) {
+  XF_EACH (gpu, from->host->gpus) {
+    XF_EACH (work, gpu->work) {
+      copy *found = copy_for(from, work->site);
+      work->module = found ? found->original->module : NULL;
+      if (work->module && gpu->device != XF_NONE)
+        work->program = program_of(arena, analysis, found->original, gpu->device);
+    }
+  }
+}
+
+bool xf_load_programs(xf_arena *arena, xf_analysis *analysis) {
+  shelf *shelves = XF_NEW_ARRAY(arena, shelf, analysis->hosts.count);
+  copies ran = {0};
+  for (size_t i = 0; i < analysis->hosts.count; i++) {
+    shelves[i] = make_shelf(arena, &analysis->hosts.items[i]);
+    list_copies_that_ran(arena, &shelves[i], &ran);
+  }
+  XF_SORT(arena, ran, largest_first);
+  if (analysis->hosts.count > 1 && !find_originals(arena, &ran)) return false;
+  if (!xf_parallel(arena, ran.count, decode_copy, &ran)) return false;
+  XF_EACH (each, ran) {
+    if ((*each)->damage) *XF_PUSH(arena, analysis->run.warnings) = (*each)->damage;
+  }
+  for (size_t i = 0; i < analysis->hosts.count; i++) hand_out_programs(arena, analysis, &shelves[i]);
+  return true;
+}
+
+const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
+                                         const xf_instruction *instruction) {
+  const xf_matrix_op **known = &program->matrix[instruction->index];
+  if (!*known) *known = xf_matrix_op_read(arena, instruction, &program->target);
+  return *known;
+}

@@ -1,0 +1,25 @@
+/* The HLO modules whose kernels ran: decoded once however many hosts carry them, and read for each kind of
+ * GPU. */
+#ifndef XF_ANALYSIS_PROGRAMS_H
+#define XF_ANALYSIS_PROGRAMS_H
+
+#include "analysis/analysis.h"
+#include "hlo/matrix.h"
+#include "hlo/module.h"
+
+/* One module on one kind of GPU. */
+typedef struct xf_program {
+  const xf_hlo_module *module;
+  xf_target target;
+  const xf_matrix_op **matrix;        /* by instruction index, filled as they are asked for */
+  const struct xf_schedule *schedule; /* made when a kernel in a graph first needs it */
+} xf_program;
+
+/* Sets `module` and `program` in the first work of every site whose HLO is there. A damaged module becomes a
+ * warning of the run. */
+bool xf_load_programs(xf_arena *arena, xf_analysis *analysis);
+
+const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
+                                         const xf_instruction *instruction);
+
+#endif

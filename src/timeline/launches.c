@@ -1,0 +1,78 @@
+#include "timeline/launches.h"
+
+typedef struct {
+  xf_cursor cursor;
+  xf_launch_event next;
+} stream;
+
+struct xf_launch_cursor {
+  const xf_gpu_timeline *timeline;
+  xf_stat_set wanted;
+  XF_VEC(stream *) heap; /* the streams that have a next event, the earliest on top */
+  bool failed;
+};
+
+static bool advance(xf_launch_cursor *self, stream *from) {
+  xf_event event;
+  xf_stats stats;
+  while (xf_cursor_next(&from->cursor, &event)) {
+    xf_cursor_stats(&from->cursor, &event, self->wanted, &stats);
+    xf_launch_event *next = &from->next;
+    next->site = xf_site_of(self->timeline, &event, &stats);
+    if (next->site == XF_NONE) continue;
+    next->correlation = xf_stat_uint(&stats, XF_STAT_CORRELATION_ID, 0);
+    next->graph = xf_stat_uint(&stats, XF_STAT_CUDA_GRAPH_ID, 0);
+    next->node = xf_stat_uint(&stats, XF_STAT_CUDA_GRAPH_NODE_ID, 0);
+    next->has_node = xf_has_stat(&stats, XF_STAT_CUDA_GRAPH_NODE_ID);
+    next->start_ps = event.start_ps;
+    next->duration_ps = event.duration_ps;
+    next->place = from->cursor.reader.field_start;
+    return true;
+  }
+  self->failed |= from->cursor.failed;
+  return false;
+}
+
+static int launch_order(const void *left, const void *right) {
+  const xf_launch_event *a = &(*(stream *const *)left)->next, *b = &(*(stream *const *)right)->next;
+  if (a->correlation != b->correlation) return XF_COMPARE(a->correlation, b->correlation);
+  return a->start_ps != b->start_ps ? XF_COMPARE(a->start_ps, b->start_ps) : XF_COMPARE(a->stream, b->stream);
+}
+
+xf_launch_cursor *xf_launches_start(xf_arena *arena, const xf_gpu_timeline *timeline) {
+  xf_launch_cursor *self = XF_NEW(arena, xf_launch_cursor);
+  self->timeline = timeline;
+  self->wanted =
+      xf_site_stats() | XF_STAT_BIT(XF_STAT_CORRELATION_ID) | XF_STAT_BIT(XF_STAT_CUDA_GRAPH_NODE_ID);
+  XF_EACH (line, timeline->plane->lines) {
+    if (!xf_line_is_stream(line)) continue;
+    stream *added = XF_NEW(arena, stream);
+    added->cursor.arena = arena;
+    added->next.stream = self->heap.count;
+    xf_cursor_start(&added->cursor, timeline->plane, line);
+    if (advance(self, added)) *XF_PUSH(arena, self->heap) = added;
+  }
+  XF_SORT(arena, self->heap, launch_order);
+  return self;
+}
+
+static void sink_top(stream **heap, size_t count) {
+  for (size_t at = 0, child; (child = 2 * at + 1) < count; at = child) {
+    if (child + 1 < count && launch_order(&heap[child + 1], &heap[child]) < 0) child++;
+    if (launch_order(&heap[at], &heap[child]) <= 0) return;
+    stream *sunk = heap[at];
+    heap[at] = heap[child];
+    heap[child] = sunk;
+  }
+}
+
+bool xf_launches_next(xf_launch_cursor *cursor, xf_launch_event *event) {
+  if (!cursor->heap.count || cursor->failed) return false;
+  stream **heap = cursor->heap.items;
+  *event = heap[0]->next;
+  if (!advance(cursor, heap[0])) heap[0] = heap[--cursor->heap.count];
+  sink_top(heap, cursor->heap.count);
+  return true;
+}
+
+bool xf_launches_failed(const xf_launch_cursor *cursor) { return cursor->failed; }
