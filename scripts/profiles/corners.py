@@ -61,10 +61,6 @@ def _sizes() -> Iterator[Program]:
         yield dot(f"odd_m_{name}", BF16, BF16, options, (509, 256, 640))
         yield dot(f"odd_k_{name}", BF16, BF16, options, (509, 588, 640))
         yield dot(f"odd_n_{name}", BF16, BF16, options, (512, 256, 637))
-        flat = (array(BF16, 1 << 18), array(BF16, 256, 640))
-        yield Program(
-            f"offset_{name}", lambda a, b: a[3 : 3 + 384 * 256].reshape(384, 256) @ b, flat, options
-        )
     weights = array(BF16, 256, 640)
     yield Program("offset_triton", lambda a, b: a[:, 3:259] @ b, (array(BF16, 384, 512), weights), TILE)
     flat = (array(BF16, 1 << 18), weights)
