@@ -34,6 +34,7 @@ typedef struct {
   const char *path;            /* as the user would write it */
   const char *name;            /* for its folder in a log folder */
   XF_VEC(xf_input_file) files; /* by host */
+  bool has_namesake;           /* an earlier run of the search has the same name */
 } xf_input;
 
 /* Adds a profile, or an archive of one run, that lies in memory. It may be compressed, is not copied, and

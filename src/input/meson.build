@@ -14,3 +14,4 @@ sources += files(
   'stream.c',
   'tree.c',
 )
+unit_tests += {'archive': files('archive_test.c')}

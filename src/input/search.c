@@ -143,7 +143,7 @@ static xf_found advance(xf_search *self, xf_arena *arena, xf_input *run) {
   }
 }
 
-/* A shell's pattern names each host of a run in turn. Writing to a log folder also makes the name distinct.
+/* A shell's pattern names each host of a run in turn. For a log folder, this also notes namesakes.
  */
 static bool is_repeated(xf_search *self, xf_arena *arena, xf_input *run) {
   const char *real = xf_input_origin(arena, run);
@@ -154,11 +154,8 @@ static bool is_repeated(xf_search *self, xf_arena *arena, xf_input *run) {
   size_t *owner = xf_int_map_slot(self->arena, &self->place_by_name, xf_hash(xf_str_of(run->name)));
   size_t mark = (size_t)place >> 1;
   if (*owner == mark) return true;
-  if (*owner == XF_NONE) {
-    *owner = mark;
-  } else {
-    run->name = xf_name_apart(arena, run->name, real);
-  }
+  run->has_namesake = *owner != XF_NONE;
+  if (!run->has_namesake) *owner = mark;
   return false;
 }
 
@@ -217,6 +214,7 @@ static bool hand_over(xf_arena *arena, void *data) {
     return xf_fail(arena, error->status, "%s", error->message);
   }
   job->input->name = xf_strdup(arena, run->name);
+  job->input->has_namesake = run->has_namesake;
   return xf_files_copy(arena, run, job->input);
 }
 

@@ -12,3 +12,4 @@ sources += files(
   'write_back.c',
   'write_file.c',
 )
+unit_tests += {'fingerprint': files('fingerprint_test.c')}

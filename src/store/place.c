@@ -130,7 +130,9 @@ static bool place_in_logdir(xf_arena *arena, xf_input *input, const char *logdir
   place->origin = origin_of(arena, input, place);
   if (!place->origin) return false;
   const char *apart = xf_path_join(arena, runs, xf_name_apart(arena, input->name, place->origin));
-  if (xf_path_exists(apart) || !xf_place_is_free(arena, place)) place->folder = apart;
+  /* Of two namesakes in one batch the first gets the plain name, whichever thread comes here first. */
+  bool gives_way = input->has_namesake && !xf_path_exists(xf_path_join(arena, place->folder, XF_RECORD_NAME));
+  if (gives_way || xf_path_exists(apart) || !xf_place_is_free(arena, place)) place->folder = apart;
   return true;
 }
 

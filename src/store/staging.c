@@ -143,7 +143,7 @@ bool xf_stage_end(xf_staging *staging, xf_spool *spool) {
 }
 
 bool xf_stage_bytes(xf_staging *staging, const char *name, xf_permissions permissions, xf_str bytes) {
-  xf_spool spool;
+  xf_spool spool = {0};
   if (!xf_stage_begin(staging, name, permissions, &spool)) return false;
   if (!xf_write_all(spool.fd, bytes))
     return fail_to_write(staging, staging->files.items[staging->files.count - 1]);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,12 @@ class Program:
             f"exit status {done.returncode}, not {status}:\n{done.stderr}"
         )
         return done
+
+    def state(self, *arguments: object) -> str:
+        """What `status` says of one run, without its reason."""
+        line = self("status", *arguments, errors="replace").stdout
+        (state,) = re.findall(r": (not corrected|corrected|stale|overwritten by XProf)\b", line)
+        return str(state)
 
     def json(self, command: str, *arguments: object, **options: Any) -> Any:
         return json.loads(self(command, "--format", "json", *arguments, **options).stdout)

@@ -40,11 +40,11 @@ def table_rows(data: Any) -> list[dict[str, Any]]:
     ]
 
 
-def convert(paths: Sequence[Path], page: str) -> Any:
+def convert(paths: Sequence[Path], page: str, **options: object) -> Any:
     """A page's data without a server. It too reads a cache beside the profiles, or leaves one."""
     from xprof.convert import raw_to_tool_data
 
-    data, _ = raw_to_tool_data.xspace_to_tool_data([str(path) for path in paths], page, {})
+    data, _ = raw_to_tool_data.xspace_to_tool_data([str(path) for path in paths], page, options)
     assert data is not None, f"XProf could not make {page} from {paths}"
     return json.loads(data)
 
@@ -95,12 +95,17 @@ class XProfServer:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    def _url(self, route: str, query: dict[str, object]) -> str:
+        return f"http://127.0.0.1:{self.port}/data/plugin/profile/{route}?{urllib.parse.urlencode(query)}"
+
     def get(self, route: str, **query: object) -> Any:
         """The JSON at one of the routes that XProf's pages call."""
-        url = f"http://127.0.0.1:{self.port}/data/plugin/profile/{route}?{urllib.parse.urlencode(query)}"
-        with _DIRECT.open(url, timeout=300) as reply:
+        with _DIRECT.open(self._url(route, query), timeout=300) as reply:
             body = reply.read()
         return json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
+
+    def post(self, route: str, **query: object) -> None:
+        _DIRECT.open(self._url(route, query), data=b"", timeout=300).close()
 
     def runs(self, **query: object) -> list[str]:
         return list(self.get("runs", **query))

@@ -1,0 +1,218 @@
+"""Full disks, kills and the like: XProf never meets half a file, and the profile is never touched."""
+
+import fcntl
+import gzip
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from support import ROOT, TESTDATA, Profile, riegeli, snapshot
+from support.packing import records_of, tar_of, zip_of, zstd
+
+MATMUL = TESTDATA / "h100-bf16-matmul" / "h100.xplane.pb"
+
+
+@pytest.fixture(scope="session")
+def shim(xf, tmp_path_factory):
+    if b"__asan_init" in xf.path.read_bytes():
+        pytest.skip("AddressSanitizer cannot share a process with the shim")
+    library = tmp_path_factory.mktemp("shim") / "shim.so"
+    source = ROOT / "tests" / "faults" / "shim.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture
+def faulty(xf, shim):
+    def run(fault, *arguments, status=None, file=""):
+        environment = os.environ | {"LD_PRELOAD": str(shim), "FAULT": fault, "FAULT_FILE": str(file)}
+        return xf(*arguments, "-j1", env=environment, status=status)
+
+    return run
+
+
+@pytest.fixture
+def each_fault(faulty, logdir, tmp_path):
+    """Runs the program with the fault at the first call, the second..., each time from the present `logdir`."""
+
+    def run(kind, *arguments, **options):
+        original = shutil.copytree(logdir, tmp_path / "original", symlinks=True)
+        for number in itertools.count(1):
+            shutil.rmtree(logdir)
+            shutil.copytree(original, logdir, symlinks=True)
+            done = faulty(f"{kind} {number}", *arguments, **options)
+            if "[fault]" not in done.stderr:
+                assert number > 2 and done.returncode == 0
+                return
+            yield done
+
+    return run
+
+
+def corrected(xf, folder, tmp_path, *flags):
+    """What the folder holds once it is corrected."""
+    copy = shutil.copytree(folder, tmp_path / "expected", symlinks=True)
+    xf(*flags, copy)
+    return snapshot(copy)
+
+
+def pack_run(run):
+    profile = run / MATMUL.name
+    (run / "h100.xplane.pb.gz").write_bytes(gzip.compress(profile.read_bytes()))
+    profile.unlink()
+
+
+@pytest.mark.parametrize("prepare", ["fresh", "corrected", "compressed"])
+def test_a_full_disk_leaves_the_folder_as_it_was(xf, each_fault, make_run, logdir, prepare):
+    run = make_run("h100-bf16-matmul")
+    if prepare == "corrected":
+        xf("--no-marks", run)
+    if prepare == "compressed":
+        pack_run(run)
+    before = snapshot(logdir)
+    for done in each_fault("full", logdir):
+        assert done.returncode == 2 and "No space left" in done.stderr
+        assert snapshot(logdir) == before and os.listdir(run.parent) == ["run"]
+
+
+def test_a_full_disk_leaves_no_report_and_no_annotated_copy(faulty, tmp_path):
+    for command in ("report", "annotate"):
+        assert "No space left" in faulty("full 1", command, "-o", tmp_path / "out", MATMUL, status=2).stderr
+    assert not os.listdir(tmp_path)
+
+
+def test_a_read_only_folder_is_an_error_that_names_the_way_out(xf, faulty, make_run):
+    run = make_run("h100-bf16-matmul")
+    message = faulty("read-only", run, status=2).stderr
+    assert "Read-only file system" in message and "-o DIR" in message
+    assert os.listdir(run) == [MATMUL.name]
+    xf(run)
+    for command in (["status"], ["report"], []):
+        faulty("read-only", *command, run, status=0)
+    assert "cannot remove" in faulty("read-only", "undo", run, status=2).stderr
+
+
+def test_without_links_the_profile_is_copied(xf, faulty, tmp_path):
+    faulty("no-links", "-o", tmp_path, MATMUL, status=0)
+    (copy,) = tmp_path.rglob("*.xplane.pb")
+    assert not copy.is_symlink() and copy.read_bytes() == MATMUL.read_bytes()
+    xf("undo", tmp_path)
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("prepare", ["fresh", "corrected", "compressed"])
+def test_after_a_kill_every_file_is_whole_and_both_ways_out_work(
+    xf, each_fault, make_run, logdir, tmp_path, prepare
+):
+    run = make_run("h100-bf16-matmul")
+    (run / "cache_version.txt").write_text("2.24.4")
+    if prepare == "compressed":
+        pack_run(run)
+    untouched = snapshot(logdir)
+    if prepare == "corrected":
+        xf("--no-marks", run)
+    before, after = snapshot(logdir), corrected(xf, logdir, tmp_path)
+    for done in each_fault("kill", logdir):
+        assert done.returncode == -signal.SIGKILL
+        left = {name: data for name, data in snapshot(logdir).items() if not name.endswith(".tmp")}
+        assert all(data in (before.get(name), after.get(name)) for name, data in left.items())
+        undone = shutil.copytree(logdir, tmp_path / "undone", symlinks=True)
+        xf("undo", undone)
+        assert snapshot(undone) == untouched
+        shutil.rmtree(undone)
+        xf(logdir)
+        assert snapshot(logdir) == after
+
+
+def test_an_undo_that_was_killed_can_be_finished(xf, each_fault, make_run):
+    run = make_run("h100-bf16-matmul")
+    (run / "cache_version.txt").write_text("2.24.4")
+    untouched = snapshot(run)
+    xf(run)
+    for _ in each_fault("kill", "undo", run):
+        xf("undo", run)
+        assert snapshot(run) == untouched
+
+
+def test_a_writer_waits_for_the_holder_of_the_folder(xf, make_run):
+    run = make_run("h100-bf16-matmul")
+    holder = os.open(run, os.O_RDONLY)
+    fcntl.flock(holder, fcntl.LOCK_SH)
+    with subprocess.Popen([xf.path, run], stdout=subprocess.DEVNULL) as waiting:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                waiting.wait(0.3)
+            assert os.listdir(run) == [MATMUL.name]
+        finally:
+            os.close(holder)
+        assert waiting.wait() == 0
+
+
+def test_processes_on_one_run_leave_the_files_of_one_of_them(xf, make_run, tmp_path):
+    run = make_run("h100-bf16-matmul", hosts=["a", "b", "c"])
+    untouched = snapshot(run)
+    outcomes = [
+        untouched,
+        corrected(xf, run, tmp_path / "1"),
+        corrected(xf, run, tmp_path / "2", "--no-marks"),
+    ]
+    for _ in range(5):
+        commands = [["--force"], ["undo"], ["--no-marks"], []] * 2
+        started = [subprocess.Popen([xf.path, *words, run], stdout=subprocess.DEVNULL) for words in commands]
+        assert [process.wait() for process in started] == [0] * len(commands)
+        assert snapshot(run) in outcomes
+    xf("undo", run)
+    assert snapshot(run) == untouched
+
+
+def test_a_file_that_shrinks_gives_an_error_or_the_right_answer(xf, each_fault, make_run, tmp_path):
+    run = make_run("h100-bf16-matmul")
+    expected = corrected(xf, run, tmp_path)
+    statuses = set()
+    for done in each_fault("shrink", run, file=run / MATMUL.name):
+        statuses.add(done.returncode)
+        if done.returncode == 0:
+            assert snapshot(run) | {MATMUL.name: MATMUL.read_bytes()} == expected
+        else:
+            assert done.returncode == 2 and MATMUL.name in done.stderr
+            assert os.listdir(run) == [MATMUL.name]
+    assert 2 in statuses
+
+
+def packed_inputs():
+    data = MATMUL.read_bytes()
+    records = riegeli.file_of(riegeli.simple_chunk(records_of(Profile.read(MATMUL), 2), b"z", zstd))
+    return {
+        "h.xplane.pb": data,
+        "h.xplane.riegeli": records,
+        "run.tar.gz": gzip.compress(tar_of({"run/h.xplane.pb": data})),
+        "run.zip": zip_of({"run/h.xplane.pb": data}),
+    }
+
+
+@pytest.mark.parametrize("name", ["h.xplane.pb", "h.xplane.riegeli", "run.tar.gz", "run.zip"])
+def test_each_allocation_failing_ends_in_an_error_or_the_right_files(xf, each_fault, logdir, tmp_path, name):
+    logdir.mkdir()
+    (logdir / name).write_bytes(packed_inputs()[name])
+    before = snapshot(logdir)
+    expected = shutil.copytree(logdir, tmp_path / "expected")
+    xf(expected / name)
+    after = snapshot(expected)
+    for done in each_fault("allocation", logdir / name):
+        assert done.returncode in (0, 2), done.stderr
+        # Memory may run out for the summary, when the files are already there.
+        assert snapshot(logdir) in ([after] if done.returncode == 0 else [before, after])
+        assert done.returncode == 0 or "xplane-fix:" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["report", "--format", "json"], ["status"]])
+def test_each_allocation_failing_ends_in_an_error_or_the_right_output(xf, each_fault, make_run, command):
+    run = make_run("h100-bf16-matmul")
+    xf(run)
+    expected = xf(*command, run).stdout
+    for done in each_fault("allocation", *command, run):
+        assert done.returncode == 2 or (done.returncode, done.stdout) == (0, expected), done.stderr
