@@ -4,6 +4,7 @@ sources += files(
   'json.c',
   'map.c',
   'parallel.c',
+  'reader.c',
   'source.c',
   'str.c',
   'task.c',

@@ -13,6 +13,11 @@ typedef struct {
   uint64_t size;
 } xf_source;
 
+/* Where a message lies in a source. */
+typedef struct {
+  uint64_t offset, size;
+} xf_extent;
+
 xf_source xf_source_of_memory(const char *name, xf_str bytes);
 /* Opens a regular file, which stays open as long as the arena. */
 bool xf_source_open(xf_arena *arena, const char *path, xf_source *source);

@@ -1,9 +1,9 @@
 #include "input/merge.h"
 
 #include "base/checked.h"
+#include "base/reader.h"
+#include "base/xspace_fields.h"
 #include "input/renumber.h"
-#include "xplane/reader.h"
-#include "xplane/schema.h"
 
 enum { LINE_DURATION = 9 };
 

@@ -1,6 +1,6 @@
 #include "input/renumber.h"
 
-#include "xplane/schema.h"
+#include "base/xspace_fields.h"
 
 /* A stat, an event, a type and a map's entry all have their id first. */
 enum { ID = 1, EVENT_OCCURRENCES = 5, TYPE_CHILD = 6 };

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "xplane/reader.h"
-#include "xplane/schema.h"
+#include "base/reader.h"
+#include "base/xspace_fields.h"
 
 typedef enum { USES, CONFIDENCE, ELIGIBLE, MATH, RATE, HLO_OP, OP_NAME, RECOVERED_BY, STAT_COUNT } our_stat;
 

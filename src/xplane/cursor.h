@@ -10,8 +10,8 @@
 #ifndef XF_XPLANE_CURSOR_H
 #define XF_XPLANE_CURSOR_H
 
+#include "base/reader.h"
 #include "base/wire.h"
-#include "xplane/reader.h"
 #include "xplane/space.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "xplane/plane.h"
 
-#include "xplane/reader.h"
+#include "base/reader.h"
 #include "xplane/xstat.h"
 
 /* Ids up to this many times the number of entries, and a little more, are looked up in an array. */

@@ -1,9 +1,9 @@
 #include "xplane/space.h"
 
 #include "base/parallel.h"
+#include "base/reader.h"
+#include "base/xspace_fields.h"
 #include "xplane/plane.h"
-#include "xplane/reader.h"
-#include "xplane/schema.h"
 
 static xf_strings *texts_of(xf_space *space, uint32_t number) {
   if (number == XF_SPACE_ERROR) return &space->errors;

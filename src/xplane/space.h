@@ -7,11 +7,6 @@
 #include "base/source.h"
 #include "xplane/stats.h"
 
-/* Where a message lies in the source. */
-typedef struct {
-  uint64_t offset, size;
-} xf_extent;
-
 /* A stat of a plane or of an event type. Its text is terminated and lives as long as the plane. */
 typedef struct {
   uint64_t id;

@@ -1,6 +1,6 @@
 /* The field numbers of XSpace. */
-#ifndef XF_XPLANE_SCHEMA_H
-#define XF_XPLANE_SCHEMA_H
+#ifndef XF_BASE_XSPACE_FIELDS_H
+#define XF_BASE_XSPACE_FIELDS_H
 
 enum { XF_SPACE_PLANE = 1, XF_SPACE_ERROR = 2, XF_SPACE_WARNING = 3, XF_SPACE_HOSTNAME = 4 };
 enum {

@@ -1,4 +1,4 @@
-#include "xplane/reader.h"
+#include "base/reader.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* The fields of a message in a source, read through a window, so that a message may be larger than memory. */
-#ifndef XF_XPLANE_READER_H
-#define XF_XPLANE_READER_H
+#ifndef XF_BASE_READER_H
+#define XF_BASE_READER_H
 
+#include "base/source.h"
 #include "base/wire.h"
-#include "xplane/space.h"
 
 typedef struct {
   xf_arena *arena;
