@@ -63,6 +63,9 @@ def test_all_that_is_no_correction_is_as_xprof_has_it(fixed, run, hosts):
     assert ours.device_op_metrics_db.total_time_ps == theirs.device_op_metrics_db.total_time_ps
     for field in ("host_count", "task_count", "hostnames", "device_type", "device_core_count", "is_training"):
         assert getattr(ours.run_environment, field) == getattr(theirs.run_environment, field)
+    if not theirs.perf_env.peak_tera_flops_per_second:  # it needs a vendor, which old profiles lack
+        assert ours.perf_env.peak_tera_flops_per_second == pytest.approx(65.1, abs=0.1)
+        return
     assert ours.perf_env.peak_tera_flops_per_second == pytest.approx(
         theirs.perf_env.peak_tera_flops_per_second
     )
@@ -96,6 +99,26 @@ def test_kernel_rows_carry_marks_and_agree_on_an_op_names_eligibility(fixed):
     (line,) = stats.diagnostics.warnings
     assert '"likely" is an inference' in line
     assert "27.5%" in line
+
+
+def test_kernels_without_an_op_keep_their_own_eligibility(fixed):
+    profile = Profile()
+    gpu = profile.add_gpu("h100")
+    gpu.launch(NVJET, ns=2000)
+    gpu.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", ns=1000)
+    folder = fixed(profile)
+    rows = table_rows(convert(list(folder.glob("*.xplane.pb")), "kernel_stats"))
+    assert [row["is_op_tensor_core_eligible"] for row in rows] == [True, False]
+
+
+def test_equal_names_in_two_programs_are_two_ops_even_back_to_back(fixed):
+    profile = Profile()
+    gpu = profile.add_gpu("h100")
+    for program in (1, 2):
+        module = Module(f"jit_{program}", program_id=program)
+        gpu.launch(None, module.elementwise(module.parameter("f32[8]")), ns=program)
+    ops = read_op_stats(fixed(profile)).device_op_metrics_db.metrics_db
+    assert [(op.hlo_module_id, op.time_ps) for op in ops[:2]] == [(1, 1000), (2, 2000)]
 
 
 def test_without_marks_names_are_left_alone(fixed):
@@ -182,6 +205,21 @@ def test_tensorflow_ops_reach_framework_op_stats(fixed, stat):
         1,
     )
     assert one(rows, operation="model/Relu")["gpu_tensorcore_utilization"] == 0
+
+
+@pytest.mark.parametrize(
+    ("op_name", "op_type"),
+    [("jit(f)/dot_general", ""), ("jit(f)/a:b/dot_general", ""), ("dense/MatMul", "MatMul")],
+)
+@pytest.mark.parametrize("hlo", [True, False])
+def test_an_xla_op_of_any_name_is_joined_to_its_kernels(fixed, op_name, op_type, hlo):
+    module = Module()
+    call = module.cublas(*module.parameters("bf16[512,512]", "bf16[512,512]"), op_name=op_name)
+    call.proto.metadata.op_type = op_type
+    profile = Profile(hlo=hlo)
+    profile.add_gpu("h100").launch(NVJET, call)
+    rows = table_rows(convert(list(fixed(profile).glob("*.xplane.pb")), "framework_op_stats"))
+    assert one(rows, gpu_tensorcore_utilization=1)["operation"].startswith(op_name)
 
 
 def test_each_hosts_warnings_are_passed_on_and_a_host_may_lack_gpus(fixed):

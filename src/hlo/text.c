@@ -194,7 +194,7 @@ static void put_aliasing(xf_buffer *out, const xf_attributes *attributes) {
 
 static void put_custom_call(xf_buffer *out, const xf_instruction *call) {
   static const char *const API_VERSIONS[] = {
-      [2] = "STATUS_RETURNING", [3] = "STATUS_RETURNING_UNIFIED", [4] = "TYPED_FFI"};
+      [0] = "UNSPECIFIED", [2] = "STATUS_RETURNING", [3] = "STATUS_RETURNING_UNIFIED", [4] = "TYPED_FFI"};
   const xf_attributes *attributes = call->attributes;
   xf_putf(out, ", custom_call_target=\"%s\"",
           attributes->custom_call_target ? attributes->custom_call_target : "");

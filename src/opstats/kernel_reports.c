@@ -1,8 +1,8 @@
 #include "opstats/kernel_reports.h"
 
 #include "base/checked.h"
-#include "hlo/module.h"
 #include "opstats/message.h"
+#include "opstats/op_catalog.h"
 #include "timeline/tf_op.h"
 
 typedef struct {
@@ -24,15 +24,18 @@ static void put_mark(xf_buffer *out, const xf_kernel *kernel) {
   xf_put_char(out, ']');
 }
 
-/* Framework Op Stats and the Overview join a kernel to its op by this. */
-static xf_str op_name_of(const xf_analysis *analysis, size_t index) {
-  const xf_kernel *kernel = &analysis->run.kernels.items[index];
-  const xf_instruction *instruction =
-      kernel->op == XF_NONE ? NULL : analysis->op_facts[kernel->op].instruction;
-  if (instruction) return xf_str_of(instruction->metadata->op_name);
-  const xf_site *site = analysis->kernel_facts[index].site;
-  return *site->hlo_op || site->in_graph ? xf_str_of(kernel->op_name)
-                                         : xf_tf_op_parse(xf_str_of(site->tf_op)).name;
+/* Framework Op Stats and the Overview join a kernel to its op by the name that they parse out of the op's
+ * provenance. */
+static void name_ops(xf_arena *arena, const xf_analysis *analysis, xf_map *texts, label *labels) {
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      XF_EACH (work, gpu->work) {
+        if (work->kernel == XF_NONE || !work->totals.count || labels[work->kernel].op_name) continue;
+        xf_tf_op op = xf_tf_op_parse(xf_str_of(xf_provenance(arena, analysis, work)));
+        labels[work->kernel].op_name = xf_intern(arena, texts, op.name);
+      }
+    }
+  }
 }
 
 const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis, bool marks) {
@@ -42,6 +45,7 @@ const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *
   xf_map texts = {0};
   xf_int_map eligible_names = {0};
   xf_buffer name = {arena};
+  name_ops(arena, analysis, &texts, labels->of_kernel);
   for (size_t i = 0; i < count; i++) {
     const xf_kernel *kernel = &analysis->run.kernels.items[i];
     label *own = &labels->of_kernel[i];
@@ -49,14 +53,16 @@ const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *
     xf_put(&name, kernel->name);
     if (marks) put_mark(&name, kernel);
     own->name = xf_intern(arena, &texts, xf_buffer_view(&name));
-    own->op_name = xf_intern(arena, &texts, op_name_of(analysis, i));
+
     own->uses_tensor_core = kernel->uses_tensor_core == XF_YES;
-    if (own->uses_tensor_core || kernel->eligible == XF_YES)
+    own->is_eligible = own->uses_tensor_core || kernel->eligible == XF_YES;
+    if (own->is_eligible && !xf_is_empty(own->op_name))
       *xf_int_map_slot(arena, &eligible_names, (uintptr_t)own->op_name) = i;
   }
-  /* XProf takes an op's eligibility from its first row, and older builds abort if the rows disagree. */
+  /* XProf takes an op's eligibility from its first row, and older builds abort if the rows disagree. Rows
+   * without a name are no op, and may differ. */
   for (label *own = labels->of_kernel; own < labels->of_kernel + count; own++)
-    own->is_eligible = xf_int_map_get(&eligible_names, (uintptr_t)own->op_name) != XF_NONE;
+    own->is_eligible |= xf_int_map_get(&eligible_names, (uintptr_t)own->op_name) != XF_NONE;
   return labels;
 }
 
@@ -65,7 +71,7 @@ typedef struct {
   const char *name, *op_name;
   uint32_t grid[3], block[3];
   uint32_t registers, static_shared, dynamic_shared;
-  uint32_t uses_tensor_core;
+  uint16_t uses_tensor_core, is_eligible;
 } row_key;
 
 static row_key key_of(const label *own, const xf_launch *launch) {
@@ -74,7 +80,8 @@ static row_key key_of(const label *own, const xf_launch *launch) {
                  .registers = launch->registers,
                  .static_shared = launch->static_shared,
                  .dynamic_shared = launch->dynamic_shared,
-                 .uses_tensor_core = own->uses_tensor_core};
+                 .uses_tensor_core = own->uses_tensor_core,
+                 .is_eligible = own->is_eligible};
   memcpy(key.grid, launch->grid, sizeof key.grid);
   memcpy(key.block, launch->block, sizeof key.block);
   return key;

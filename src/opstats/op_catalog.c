@@ -34,10 +34,25 @@ static size_t add_entry(builder *self, xf_op_entry entry) {
   return self->catalog->entries.count - 1;
 }
 
+/* What could not be placed within a graph still belongs to the graph's `call`, where the HLO has one. */
+static const xf_instruction *instruction_of(const xf_work *work) {
+  return work->instruction || !work->module ? work->instruction
+                                            : xf_hlo_find(work->module, work->site->hlo_op);
+}
+
 static const char *provenance_of(xf_arena *arena, const char *op_name, const char *op_type) {
-  if (xf_is_empty(op_name) && !*op_type) return "";
+  if (!*op_name && !*op_type) return "";
   bool is_own_type = !*op_type && (xf_equal(op_name, "XLA_Args") || xf_equal(op_name, "XLA_Retvals"));
   return xf_format(arena, "%s:%s", op_name, is_own_type ? op_name : op_type);
+}
+
+const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work) {
+  const xf_instruction *instruction = instruction_of(work);
+  if (instruction)
+    return provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
+  const char *op_name =
+      *work->site->hlo_op && work->op != XF_NONE ? analysis->run.ops.items[work->op].op_name : NULL;
+  return xf_is_empty(op_name) ? work->site->tf_op : provenance_of(arena, op_name, "");
 }
 
 static size_t instruction_entry(builder *self, const xf_instruction *instruction, uint64_t program_id) {
@@ -52,8 +67,9 @@ static size_t annotated_entry(builder *self, const xf_work *work) {
   const xf_site *site = work->site;
   size_t *slot = xf_map_slot(self->scratch, &self->by_name, row_key(self, site->program_id, site->hlo_op));
   if (*slot != XF_NONE) return *slot;
-  const char *op_name = work->op == XF_NONE ? "" : self->analysis->run.ops.items[work->op].op_name;
-  xf_op_entry entry = {site->program_id, site->hlo_op, UNKNOWN, provenance_of(self->arena, op_name, "")};
+
+  xf_op_entry entry = {site->program_id, site->hlo_op, UNKNOWN,
+                       xf_provenance(self->arena, self->analysis, work)};
   return *slot = add_entry(self, entry);
 }
 
@@ -68,10 +84,9 @@ static size_t framework_entry(builder *self, const xf_site *site) {
 }
 
 static size_t entry_of(builder *self, const xf_work *work) {
+  if (!work->totals.count) return XF_NONE;
   const xf_site *site = work->site;
-  const xf_instruction *instruction = work->instruction;
-  /* What could not be placed within a graph still belongs to the graph's `call`, where the HLO has one. */
-  if (!instruction && work->module) instruction = xf_hlo_find(work->module, site->hlo_op);
+  const xf_instruction *instruction = instruction_of(work);
   if (instruction) return instruction_entry(self, instruction, site->program_id);
   if (*site->hlo_op) return annotated_entry(self, work);
   return *site->tf_op ? framework_entry(self, site) : XF_NONE;
