@@ -17,8 +17,8 @@ typedef struct {
 
 typedef struct {
   XF_VEC(file) files;
-  const char *name; /* of the module that `module` was found for */
-  xf_dump_module module;
+  xf_map by_name; /* into `found` */
+  XF_VEC(xf_dump_module *) found;
 } numbered;
 
 struct xf_dump {
@@ -89,17 +89,20 @@ static numbered *find_id(const xf_dump *dump, const char *program_id) {
 }
 
 xf_dump_module *xf_dump_find(xf_arena *arena, xf_dump *dump, const char *module, const char *program_id) {
-  numbered *found = find_id(dump, program_id);
-  if (!found || xf_is_empty(module)) return NULL;
-  /* The process that wrote the dump had one module with each id. */
-  if (found->name) return xf_equal(found->name, module) ? &found->module : NULL;
-  XF_EACH (each, found->files) {
+  numbered *same_id = find_id(dump, program_id);
+  if (!same_id || xf_is_empty(module)) return NULL;
+  size_t *slot = xf_map_slot(arena, &same_id->by_name, xf_str_of(module));
+  if (*slot != XF_NONE) return same_id->found.items[*slot];
+  xf_dump_module *files = NULL;
+  XF_EACH(each, same_id->files) {
     const char *content = after_name(each->after_id, module);
     if (!content) continue;
-    found->name = module;
-    sort_in(arena, &found->module, each->path, xf_str_of(content));
+    if (!files) files = XF_NEW(arena, xf_dump_module);
+    sort_in(arena, files, each->path, xf_str_of(content));
   }
-  return found->name ? &found->module : NULL;
+  *slot = same_id->found.count;
+  *XF_PUSH(arena, same_id->found) = files;
+  return files;
 }
 
 bool xf_dump_read(xf_arena *arena, const char *path, xf_str *bytes) {
@@ -120,9 +123,10 @@ bool xf_dump_read(xf_arena *arena, const char *path, xf_str *bytes) {
 
 bool xf_dump_before_optimizations(xf_arena *arena, const xf_dump *dump, const char *module,
                                   const char *program_id, xf_dumped_hlo *hlo) {
-  const numbered *found = find_id(dump, program_id);
-  if (!found || !found->module.is_matched || !xf_equal(found->name, module)) return false;
-  const xf_dump_module *files = &found->module;
+  const numbered *same_id = find_id(dump, program_id);
+  size_t index = same_id ? xf_map_get(&same_id->by_name, xf_str_of(module)) : XF_NONE;
+  const xf_dump_module *files = index == XF_NONE ? NULL : same_id->found.items[index];
+  if (!files || !files->is_matched) return false;
   *hlo = (xf_dumped_hlo){files->before_proto ? files->before_proto : files->before_text,
                          .is_proto = files->before_proto != NULL, .is_sure = files->is_sure};
   return xf_dump_read(arena, hlo->path, &hlo->bytes);
