@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+
 from support import Module, Profile, one
 from support.xspace import Event
 

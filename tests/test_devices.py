@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support import Module, Profile, one
 
 GEMM_FLOPS = 2 * 8192**3

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 
 import pytest
+
 from support import Profile
 
 CONV3D = (

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+
 from support import Module, Profile, one
 from support.program import TESTDATA
 

@@ -94,7 +94,7 @@ xf_dump_module *xf_dump_find(xf_arena *arena, xf_dump *dump, const char *module,
   size_t *slot = xf_map_slot(arena, &same_id->by_name, xf_str_of(module));
   if (*slot != XF_NONE) return same_id->found.items[*slot];
   xf_dump_module *files = NULL;
-  XF_EACH(each, same_id->files) {
+  XF_EACH (each, same_id->files) {
     const char *content = after_name(each->after_id, module);
     if (!content) continue;
     if (!files) files = XF_NEW(arena, xf_dump_module);

@@ -112,18 +112,32 @@ static const struct {
   const char *pattern;
   xf_math math;
 } ELEMENT_TYPES[] = {
-    {"float", XF_MATH_F32},           {"float2", XF_MATH_F32},
-    {"double", XF_MATH_F64},          {"double2", XF_MATH_F64},
-    {"tfloat32_t", XF_MATH_TF32},     {"__half", XF_MATH_F16},
-    {"__half2", XF_MATH_F16},         {"half", XF_MATH_F16},
-    {"half_t", XF_MATH_F16},          {"Half", XF_MATH_F16},
-    {"_Float16", XF_MATH_F16},        {"__nv_bfloat16*", XF_MATH_BF16},
-    {"__hip_bfloat16", XF_MATH_BF16}, {"bfloat16*", XF_MATH_BF16},
-    {"BFloat16", XF_MATH_BF16},       {"float_e4m3_t", XF_MATH_FP8},
-    {"float_e5m2_t", XF_MATH_FP8},    {"__nv_fp8_e*", XF_MATH_FP8},
-    {"Float8_e*", XF_MATH_FP8},       {"float_e3m2_t", XF_MATH_FP6},
-    {"float_e2m3_t", XF_MATH_FP6},    {"float_e2m1_t", XF_MATH_FP4},
+    {"float", XF_MATH_F32},
+    {"float2", XF_MATH_F32},
+    {"double", XF_MATH_F64},
+    {"double2", XF_MATH_F64},
+    {"tfloat32_t", XF_MATH_TF32},
+    {"__half", XF_MATH_F16},
+    {"__half2", XF_MATH_F16},
+    {"half", XF_MATH_F16},
+    {"half_t", XF_MATH_F16},
+    {"Half", XF_MATH_F16},
+    {"_Float16", XF_MATH_F16},
+    {"__nv_bfloat16*", XF_MATH_BF16},
+    {"__hip_bfloat16", XF_MATH_BF16},
+    {"bfloat16*", XF_MATH_BF16},
+    {"BFloat16", XF_MATH_BF16},
+    {"float_e4m3_t", XF_MATH_FP8},
+    {"float_e5m2_t", XF_MATH_FP8},
+    {"__nv_fp8_e*", XF_MATH_FP8},
+    {"Float8_e*", XF_MATH_FP8},
+    {"float_e3m2_t", XF_MATH_FP6},
+    {"float_e2m3_t", XF_MATH_FP6},
+    {"float_e2m1_t", XF_MATH_FP4},
     {"signed", XF_MATH_INT8},
+    /* These end the search, lest a later type pass for the inputs'. */
+    {"integer_subbyte", XF_MATH_UNKNOWN},
+    {"char", XF_MATH_UNKNOWN},
 };
 
 xf_math xf_symbol_element_type(const xf_symbol *symbol) {
