@@ -15,7 +15,7 @@ enum {
   MOST_POINTS = 2000,
   MOST_ROOFS = 40,
   MOST_LABELS = 8,
-  LABEL_COLUMNS = 32,
+  LABEL_COLUMNS = 36,
 };
 
 static void put_marker(xf_canvas *self, xf_disc disc, xf_bound bound, const char *css_class,
@@ -66,6 +66,17 @@ static void put_points(xf_canvas *self) {
   }
 }
 
+static void label_point(xf_canvas *self, const xf_point *point, xf_disc disc) {
+  const char *css_class = "label op", *text = xf_fit_text(self->arena, point->label, LABEL_COLUMNS);
+  xf_math math = point->op->math_type;
+  if (self->plot.runs->count > 1) {
+    /* Colour stands for the run, so the label must say which roof is the point's. */
+    css_class = xf_format(self->arena, "label op %s", xf_canvas_colour(self, point->run, math));
+    if (math) text = xf_format(self->arena, "%s %s", text, xf_math_label(math));
+  }
+  xf_draw_label(self, css_class, disc, text);
+}
+
 /* Each run's largest point, and then the largest of all. A name is written once for a run and math type. */
 static void label_points(xf_canvas *self) {
   xf_map named = {0};
@@ -80,10 +91,7 @@ static void label_points(xf_canvas *self) {
       size_t *slot = xf_map_slot(self->arena, &named, xf_str_of(key));
       if (*slot != XF_NONE) continue;
       *slot = tried++;
-      const char *paint =
-          self->plot.runs->count > 1 ? xf_canvas_colour(self, point->run, XF_MATH_UNKNOWN) : "ink";
-      xf_draw_label(self, xf_format(self->arena, "label op %s", paint), self->room.discs.items[i],
-                    xf_fit_text(self->arena, point->label, LABEL_COLUMNS));
+      label_point(self, point, self->room.discs.items[i]);
     }
   }
 }

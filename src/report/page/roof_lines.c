@@ -31,7 +31,7 @@ const char *xf_roof_name(const xf_canvas *self, const xf_roof *roof) {
 }
 
 static const char *roof_colour(const xf_canvas *self, const xf_roof *roof) {
-  if (self->plot.runs->count > 1 && !self->plot.has_several_gpus) return "untyped";
+  if (roof->run == XF_NONE) return "untyped";
   return xf_canvas_colour(self, roof->run, (xf_math)(31 - __builtin_clz(roof->types)));
 }
 
@@ -76,9 +76,7 @@ xf_slopes xf_draw_slopes(xf_canvas *self) {
     if (from >= to) continue;
     xf_segment line = {xf_canvas_x(self, from), xf_canvas_y(self, from * roof->bandwidth),
                        xf_canvas_x(self, to), xf_canvas_y(self, to * roof->bandwidth)};
-    const char *paint = self->plot.has_several_gpus ? roof_colour(self, roof) : "untyped";
-    put_obstacle(self, xf_format(self->arena, "roof %s%s", paint, roof->is_measured ? " measured" : ""),
-                 line);
+    put_obstacle(self, roof->is_measured ? "roof untyped measured" : "roof untyped", line);
     *XF_PUSH(self->arena, drawn) = (xf_slope){roof, line};
   }
   return drawn;

@@ -84,7 +84,9 @@ static void add_roof(builder *self, xf_roof roof) {
     *slot = self->plot.roofs.count;
     *XF_PUSH(self->arena, self->plot.roofs) = roof;
   }
-  self->plot.roofs.items[*slot].types |= roof.types;
+  xf_roof *kept = &self->plot.roofs.items[*slot];
+  kept->types |= roof.types;
+  if (kept->run != roof.run) kept->run = XF_NONE;
   if (!xf_equal(roof.gpu, self->plot.roofs.items[0].gpu)) self->plot.has_several_gpus = true;
 }
 
@@ -109,15 +111,17 @@ static void cover(builder *self, xf_point *point, const limits *gpu) {
   point->bound = point->attainable < peak ? XF_BOUND_MEMORY : XF_BOUND_COMPUTE;
 }
 
-/* The last two of its scopes, which equal layers have in common; without any, its module and its name. */
+/* The last two of its scopes, which equal layers have in common. Those that einsum adds name no layer. */
 static const char *label_of(xf_arena *arena, const xf_op *op) {
-  const char *scope = xf_scope_of(arena, op->op_name);
-  if (!scope) return op->hlo_op ? op->hlo_op : xf_str_of(op->op_name).data;
-  int slashes = 0;
-  for (size_t i = strlen(scope); i-- > 0;) {
-    if (scope[i] == '/' && ++slashes == 2) return scope + i + 1;
+  const char *last = NULL, *before = NULL;
+  for (xf_str rest = xf_str_of(xf_scope_of(arena, op->op_name)); rest.size;) {
+    xf_str part = xf_str_cut(&rest, '/');
+    if (last && (xf_str_is(part, "einsum") || xf_str_find(part, "->") >= 0)) continue;
+    before = last;
+    last = xf_str_copy(arena, part);
   }
-  return scope;
+  if (!last) return op->hlo_op ? op->hlo_op : xf_str_of(op->op_name).data;
+  return before ? xf_format(arena, "%s/%s", before, last) : last;
 }
 
 static const xf_point *add_op(builder *self, size_t run, const xf_op *op, const limits *gpu) {

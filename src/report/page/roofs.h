@@ -22,7 +22,7 @@ typedef struct {
 /* The math types of one GPU that have the same peak. */
 typedef struct {
   const char *gpu;
-  size_t run; /* the first that has it */
+  size_t run; /* XF_NONE if several have it */
   xf_math_set types;
   double peak, bandwidth; /* 0 if unknown, but not both */
   bool is_measured, is_scalar;

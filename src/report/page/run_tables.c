@@ -7,7 +7,8 @@
 #include "report/page/data_table.h"
 #include "report/page/roofs.h"
 
-enum { NAME_WIDTH = 72 };
+/* About what the columns hold. The browser would cut off the end, which says the most. */
+enum { KERNEL_WIDTH = 72, OP_WIDTH = 52, KERNELS_OP_WIDTH = 42 };
 
 static void put_count(xf_data_table *table, int64_t count) {
   xf_data_number(table, xf_show_count(table->out->arena, count), (double)count);
@@ -36,8 +37,8 @@ static void put_verdict(xf_data_table *table, xf_answer uses, xf_confidence conf
 
 void xf_put_groups_table(xf_buffer *out, const xf_run *run, xf_grouping by) {
   static const xf_table_column columns[] = {
-      {"Name", "name"},   {"Math", "word"},   {"Ops", "number"},         {"Launches", "number"},
-      {"Time", "number"}, {"Share", "share"}, {"Tensor Cores", "share"}, {"Of peak", "share"},
+      {"Name", "name"},   {"Math", "word"},    {"Ops", "number"},         {"Launches", "number"},
+      {"Time", "number"}, {"Share", "number"}, {"Tensor Cores", "share"}, {"Of peak", "share"},
   };
   xf_arena *arena = out->arena;
   xf_groups groups = xf_group_run(arena, run, by);
@@ -93,15 +94,15 @@ static void put_op_details(xf_data_table *table, const xf_run *run, const xf_op 
   }
 }
 
-static const char *short_op_name(xf_arena *arena, const char *op_name, const char *hlo_op) {
-  return xf_is_empty(op_name) ? hlo_op : xf_op_name_shorten(arena, op_name, NAME_WIDTH);
+static const char *short_op_name(xf_arena *arena, const char *op_name, const char *hlo_op, size_t width) {
+  return xf_is_empty(op_name) ? hlo_op : xf_op_name_shorten(arena, op_name, width);
 }
 
 void xf_put_ops_table(xf_buffer *out, const xf_run *run) {
   static const xf_table_column columns[] = {
-      {"Op", "name"},     {"Source", "word"}, {"Tensor Cores", "verdict"},
-      {"Math", "word"},   {"Runs", "number"}, {"Time", "number"},
-      {"Share", "share"}, {"Rate", "number"}, {"Of peak", "share"},
+      {"Op", "name"},      {"Source", "word"}, {"Tensor Cores", "verdict"},
+      {"Math", "word"},    {"Runs", "number"}, {"Time", "number"},
+      {"Share", "number"}, {"Rate", "number"}, {"Of peak", "share"},
   };
   xf_arena *arena = out->arena;
   const xf_indices *kernels = xf_kernels_by_op(arena, run);
@@ -110,7 +111,7 @@ void xf_put_ops_table(xf_buffer *out, const xf_run *run) {
     double rate = op->matrix_flops > 0 ? xf_op_rate(op) : NAN;
     const char *file = op->source ? strrchr(op->source, '/') : NULL;
     xf_data_row(&table);
-    xf_data_text(&table, short_op_name(arena, op->op_name, op->hlo_op));
+    xf_data_text(&table, short_op_name(arena, op->op_name, op->hlo_op, OP_WIDTH));
     xf_data_text(&table, file ? file + 1 : op->source);
     put_verdict(&table, op->uses_tensor_core, op->confidence, op->math_type);
     put_count(&table, op->executions);
@@ -135,14 +136,14 @@ static const char *how_joined(xf_attribution attribution) {
 void xf_put_kernels_table(xf_buffer *out, const xf_run *run) {
   static const xf_table_column columns[] = {
       {"Kernel", "name"},     {"Op", "name"},         {"Tensor Cores", "verdict"}, {"Math", "word"},
-      {"XProf says", "word"}, {"Launches", "number"}, {"Time", "number"},          {"Share", "share"},
+      {"XProf says", "word"}, {"Launches", "number"}, {"Time", "number"},          {"Share", "number"},
   };
   xf_arena *arena = out->arena;
   xf_data_table table = xf_data_table_begin(out, "kernels", columns, XF_COUNT(columns));
   XF_EACH (kernel, run->kernels) {
     xf_data_row(&table);
-    xf_data_text(&table, xf_kernel_name_shorten(arena, xf_str_of(kernel->name).data, NAME_WIDTH));
-    xf_data_text(&table, short_op_name(arena, kernel->op_name, kernel->hlo_op));
+    xf_data_text(&table, xf_kernel_name_shorten(arena, xf_str_of(kernel->name).data, KERNEL_WIDTH));
+    xf_data_text(&table, short_op_name(arena, kernel->op_name, kernel->hlo_op, KERNELS_OP_WIDTH));
     put_verdict(&table, kernel->uses_tensor_core, kernel->confidence, kernel->math_type);
     xf_data_text(&table, kernel->xprof_uses_tensor_core ? "yes" : "no");
     put_count(&table, kernel->launches);
