@@ -28,8 +28,8 @@ def test_a_thousand_runs_with_twenty_damaged_and_a_kill_halfway(xf, tmp_path):
 
     done = xf(whole, status=2)
     assert re.findall(r"run\d{5}", done.stderr) == damaged
-    assert re.search(r"^fixed +980 ", done.stdout, re.MULTILINE)
-    assert re.search(r"^failed +20 ", done.stdout, re.MULTILINE)
+    assert re.search(r"^fixed .* 980 runs$", done.stdout, re.MULTILINE)
+    assert re.search(r"^failed .* 20 runs$", done.stdout, re.MULTILINE)
     assert done.stdout.endswith(f"xprof --logdir {whole}\n")
     assert len(list(whole.rglob("ALL_HOSTS.op_stats_v2.pb"))) == 980
 
@@ -73,7 +73,7 @@ def test_csv_has_one_heading_and_the_summary_goes_to_standard_error(xf, logdir):
     rows = list(csv.DictReader(done.stdout.splitlines()))
     assert [row["status"] for row in rows] == ["failed"] * 5 + ["fixed"]
     assert all(row["error"] in done.stderr for row in rows)
-    assert re.search(r"^fixed +1 +1\.17 s +100% +0% +0% ", done.stderr, re.MULTILINE)
+    assert re.search(r"^fixed +1\.17 s +100% +0% +0% .* 1 run$", done.stderr, re.MULTILINE)
 
 
 def test_dry_run_and_force(xf, logdir):

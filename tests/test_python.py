@@ -235,6 +235,20 @@ def test_a_named_file_in_a_bucket_is_not_merged_with_its_neighbours(xplane_fix, 
     assert contents(bucket, "/loose") == untouched
 
 
+@pytest.mark.parametrize("folder", ["plugins/profile/run", "run"])
+def test_a_compressed_run_in_a_bucket_gets_a_folder_that_xprof_can_read(xplane_fix, bucket, tmp_path, folder):
+    (tmp_path / folder).mkdir(parents=True)
+    for host in "ab":
+        (tmp_path / folder / f"{host}.xplane.pb.gz").write_bytes(gzip.compress(profile_of(MATMUL.name).read_bytes()))
+    untouched = snapshot(tmp_path)
+    bucket.pipe({f"/logs/{name}": data for name, data in untouched.items()})
+    xplane_fix.fix(tmp_path)
+    assert [xplane_fix.fix("memory://logs")[0].outcome for _ in range(2)] == ["fixed", "up to date"]
+    assert contents(bucket, "/logs") == snapshot(tmp_path)
+    xplane_fix.undo("memory://logs")
+    assert contents(bucket, "/logs") == untouched
+
+
 def test_an_upload_that_breaks_off_anywhere_is_mended_by_the_next(xplane_fix, bucket, make_run, monkeypatch):
     run = make_run(MATMUL, hosts=["a", "b"])
     untouched = snapshot(run)

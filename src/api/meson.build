@@ -11,6 +11,8 @@ sources += files(
   'search.c',
 )
 
+unit_tests += {'api': files('api_test.c')}
+
 # Until every layer has landed, a call into a missing one fails when it is made, and not the whole link.
 pending_link_args = ['-Wl,--unresolved-symbols=ignore-all', '-Wl,--export-dynamic', '-Wl,-z,lazy']
 

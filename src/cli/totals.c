@@ -33,13 +33,13 @@ void cli_totals_add(cli_totals *totals, const cli_result *result) {
   }
 }
 
-static void print_time(FILE *out, double ns) {
+static void print_time(FILE *out, int width, double ns) {
   static const char *const units[] = {"ns", "us", "ms", "s"};
   size_t unit = 0;
   for (; ns >= 999.5 && unit + 1 < CLI_COUNT(units); unit++) ns /= 1000;
   char text[48] = "-";
   if (ns > 0) snprintf(text, sizeof text, "%.*f %s", ns < 9.995 ? 2 : ns < 99.95, ns, units[unit]);
-  fprintf(out, "  %11s", text);
+  fprintf(out, "%*s", width, text);
 }
 
 /* Only exactly none is 0%, and only exactly all is 100%. */
@@ -53,23 +53,23 @@ static void print_share(FILE *out, int width, double part, double whole) {
                       : percent < 0.05   ? "<0.1%"
                       : percent >= 99.95 ? ">99.9%"
                                          : text;
-  fprintf(out, "  %*s", width, shown);
+  fprintf(out, "%*s", width, shown);
 }
 
+/* The columns lie under those of the rows. */
 static void print_sum(FILE *out, const char *label, const cli_sum *sum) {
   const double *figures = sum->figures;
-  fprintf(out, "%-10s  %7zu", label, sum->runs);
-  print_time(out, figures[CLI_KERNEL_TIME]);
-  print_share(out, 12, figures[CLI_TENSOR_CORE_TIME], figures[CLI_KERNEL_TIME]);
-  print_share(out, 8, figures[CLI_XPROF_TIME], figures[CLI_KERNEL_TIME]);
-  print_share(out, 7, figures[CLI_UNKNOWN_TIME], figures[CLI_KERNEL_TIME]);
-  print_time(out, figures[CLI_SAVING]);
-  fputc('\n', out);
+  fprintf(out, "%-11s", label);
+  print_time(out, 11, figures[CLI_KERNEL_TIME]);
+  print_share(out, 13, figures[CLI_TENSOR_CORE_TIME], figures[CLI_KERNEL_TIME]);
+  print_share(out, 9, figures[CLI_XPROF_TIME], figures[CLI_KERNEL_TIME]);
+  print_share(out, 9, figures[CLI_UNKNOWN_TIME], figures[CLI_KERNEL_TIME]);
+  print_time(out, 10, figures[CLI_SAVING]);
+  fprintf(out, "  %zu run%s\n", sum->runs, sum->runs == 1 ? "" : "s");
 }
 
 void cli_totals_print(const cli_totals *totals, FILE *out) {
-  fprintf(out, "\n%-10s  %7s  %11s  %12s  %8s  %7s  %11s\n", "summary", "runs", "kernel time", "Tensor Cores",
-          "by XProf", "unknown", "to be saved");
+  fputs("\nsummary    kernel time Tensor Cores    XProf  unknown   to save\n", out);
   for (size_t i = 0; i < totals->outcomes.count; i++)
     print_sum(out, totals->outcomes.items[i], &totals->sums[i]);
   if (totals->outcomes.count > 1) print_sum(out, "all", &totals->all);

@@ -19,7 +19,7 @@ from ._run import search
 # These three follow src/input/path.c and src/store.
 _PROFILE = re.compile(r"(?!\._).*\.xplane\.(pb|riegeli)(\.(gz|zst|xz|bz2))?", re.IGNORECASE | re.DOTALL)
 _SIDE_SUFFIX = ".xplane-fix"
-_READ_BY_THE_STORE = re.compile(r".*op_stats.*|cache_version\.txt|.*xplane-fix.*", re.DOTALL)
+_READ_BY_THE_STORE = re.compile(r".*\.op_stats.*\.pb|cache_version\.txt|xplane-fix\.record\.json", re.DOTALL)
 
 _State = dict[str, tuple[int, int, int]]
 
@@ -107,34 +107,32 @@ def list_runs(url: str, storage_options: dict[str, Any] | None) -> list[str]:
     return [posixpath.dirname(place.url) if stands_for_its_run else place.url]
 
 
-def _is_beside(folder: str, file: str) -> bool:
-    """Whether the library may have made a folder of this name for a file that was named."""
-    stem = folder.removesuffix(_SIDE_SUFFIX)
-    return stem != folder and posixpath.basename(file).startswith(stem)
-
-
 def _stage(place: _Place, folder: str, scratch: str) -> None:
-    """Of the files that the library does not read, only the names matter."""
+    """Copies the run's folder, and any folder that the library made for it: for a compressed profile, say."""
+    named = posixpath.basename(place.path) if place.is_file else None
+    side_folders = [] if named else [folder + _SIDE_SUFFIX]
     with _as_error(place.url, "input"):
-        entries = place.fs.ls(folder, detail=True)
-        for entry in entries:
+        for entry in place.fs.ls(folder, detail=True):
             path = entry["name"].rstrip("/")
             name = posixpath.basename(path)
             if entry["type"] != "directory" and path != folder:
-                is_input = path == place.path if place.is_file else _is_profile(name)
+                is_input = name == named if named else _is_profile(name)
+                # Of the files that the library does not read, only the names matter.
                 place.download(scratch, path, only_name=not (is_input or _READ_BY_THE_STORE.fullmatch(name)))
-            elif place.is_file and _is_beside(name, place.path):
-                for inner in place.fs.find(path):
-                    place.download(scratch, inner)
+            elif name.endswith(_SIDE_SUFFIX) and (not named or named.startswith(name.removesuffix(_SIDE_SUFFIX))):
+                side_folders.append(path)
+        # A bucket's own name with that ending would be another bucket.
+        for side in (side for side in side_folders if "/" in side):
+            for path in place.fs.find(side):
+                place.download(scratch, path)
 
 
-def _state(folder: str) -> _State:
+def _state(scratch: str) -> _State:
     state = {}
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            path = os.path.join(parent, name)
+    for parent, _, names in os.walk(scratch):
+        for path in (os.path.join(parent, name) for name in names):
             about = os.lstat(path)
-            state[os.path.relpath(path, folder)] = (about.st_ino, about.st_size, about.st_mtime_ns)
+            state[path] = (about.st_ino, about.st_size, about.st_mtime_ns)
     return state
 
 
@@ -150,18 +148,20 @@ def _put(place: _Place, copy: str, path: str) -> None:
     place.fs.mv(f"{folder}/.{name}.part", path)
 
 
-def _publish(place: _Place, folder: str, copy: str, before: _State, outcomes: list[Outcome]) -> None:
+def _publish(place: _Place, scratch: str, before: _State, outcomes: list[Outcome]) -> None:
     """Repeats the library's changes in its order, so that a kill leaves what a kill there would have left."""
-    after = _state(copy)
+    after = _state(scratch)
     order = [name for outcome in outcomes for name in (*outcome.removed, *outcome.written)]
     rank = {name: index for index, name in enumerate(order)}
-    changed = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
-    for name in sorted(changed, key=lambda name: (rank.get(os.path.basename(name), -1), name)):
-        with _as_error(f"{place.url}: cannot {'write' if name in after else 'remove'} {name}", "output"):
-            if name in after:
-                _put(place, os.path.join(copy, name), f"{folder}/{name}")
+    changed = [copy for copy in before.keys() | after.keys() if before.get(copy) != after.get(copy)]
+    root = "/" if place.path.startswith("/") else ""
+    for copy in sorted(changed, key=lambda copy: (rank.get(os.path.basename(copy), -1), copy)):
+        path, verb = root + os.path.relpath(copy, scratch), "write" if copy in after else "remove"
+        with _as_error(f"{place.url}: cannot {verb} {os.path.basename(copy)}", "output"):
+            if copy in after:
+                _put(place, copy, path)
             else:
-                place.fs.rm_file(f"{folder}/{name}")
+                place.fs.rm_file(path)
 
 
 def _perform(job: Job, url: str, scratch: str) -> list[Outcome]:
@@ -170,10 +170,10 @@ def _perform(job: Job, url: str, scratch: str) -> list[Outcome]:
     folder_url = posixpath.dirname(place.url) if place.is_file else place.url
     copy = place.mirror(scratch, folder)
     _stage(place, folder, scratch)
-    before = _state(copy)
+    before = _state(scratch)
     runs = search([place.mirror(scratch, place.path)], job.c_options())
     outcomes = [job.perform(run, lambda text: text.replace(copy, folder_url)) for run in runs]
-    _publish(place, folder, copy, before, [outcome for outcome in outcomes if not outcome.error])
+    _publish(place, scratch, before, [outcome for outcome in outcomes if not outcome.error])
     # The command would open the copy, which is about to go.
     return [
         replace(o, command=None, address=None, text=o.text.partition("Open it in XProf:")[0])

@@ -1,0 +1,164 @@
+"""A real S3 server and a real Ray cluster of two nodes. test_cluster.py runs this in a network of its own, so
+the ports are free, and no process outlives it."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import s3fs
+
+from support import snapshot
+from support.package import PythonCommand, make_fleet, stage_package
+
+RUNS, DAMAGED_EVERY = 60, 20
+HEAD = "127.0.0.1:6379"
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + 180
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+@pytest.fixture(scope="module", autouse=True)
+def only_loopback():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through test_cluster.py"
+    yield
+    names, values = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
+    assert values[names.index("OutNoRoutes")] == "0", "something tried an address beyond loopback"
+
+
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    return PythonCommand(stage_package(tmp_path_factory.mktemp("package")))
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("s3")
+    server = ["moto_server", "--host", "127.0.0.1", "--port", "8333"]
+    if shutil.which("weed"):
+        server = ["weed", "server", "-s3", "-ip=127.0.0.1", "-master.telemetry=false", f"-dir={folder}"]
+        server += ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=0"]
+        server += [f"-{part}.localSocket={folder}/{part}" for part in ("filer", "s3")]
+    with open(folder / "log", "w") as log:
+        process = subprocess.Popen(server, stdout=log, stderr=log, cwd=folder)
+    fs = s3fs.S3FileSystem(use_listings_cache=False)
+
+    def is_ready():
+        assert process.poll() is None, (folder / "log").read_text()
+        try:
+            fs.makedirs("profiles", exist_ok=True)
+            fs.pipe_file("profiles/ready", b"yes")
+        except Exception:
+            return False
+        return True
+
+    wait_for(is_ready, "the S3 server")
+    yield fs
+    process.kill()
+    process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(command):
+    start = ["ray", "start", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0", "--disable-usage-stats"]
+    start += ["--object-store-memory=100000000"]
+    for role in (["--head", "--port=6379", "--include-dashboard=false"], [f"--address={HEAD}"]):
+        subprocess.run([*start, *role], env=command.environment, check=True)
+    return HEAD
+
+
+class Fleet:
+    """The same runs in the bucket and in a local folder, which the C program has fixed."""
+
+    def __init__(self, s3, xf, folder, name):
+        self.s3, self.folder, self.path = s3, folder, f"profiles/{name}"
+        self.url = f"s3://{self.path}"
+        make_fleet(folder, RUNS, DAMAGED_EVERY)
+        self.untouched = snapshot(folder)
+        s3.pipe({f"{self.path}/{file}": data for file, data in self.untouched.items()})
+        self.table = xf("--format", "json", folder, status=2).stdout.replace(str(folder), self.url)
+
+    def files(self):
+        found = self.s3.cat(self.s3.find(self.path))
+        return {path.removeprefix(f"{self.path}/"): data for path, data in found.items()}
+
+
+@pytest.fixture
+def fleet(s3, xf, logdir, request):
+    return Fleet(s3, xf, logdir, request.node.name.replace("[", "-").rstrip("]"))
+
+
+def test_the_bucket_without_ray(command, fleet):
+    assert command("--format", "json", fleet.url, status=2).stdout == fleet.table
+    assert fleet.files() == snapshot(fleet.folder)
+    again = command("--format", "json", fleet.url, status=2).stdout
+    assert again == fleet.table.replace('"fixed"', '"up to date"')
+    run = f"{fleet.url}/plugins/profile/run00000"
+    assert command("status", run).stdout == f"{run}: corrected\n"
+    assert json.loads(command("report", "--format=json", run).stdout)["runs"][0]["path"] == run
+    command("undo", fleet.url)
+    assert fleet.files() == fleet.untouched
+    assert "s3://no-such-bucket" in command("s3://no-such-bucket", status=2).stderr
+
+
+def busy_workers():
+    """The process and the node of each Ray worker that is in one of our tasks."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if (process / "cmdline").read_bytes().startswith(b"ray::perform"):
+                found[int(process.name)] = (process / "stat").read_text().rpartition(")")[2].split()[1]
+        except OSError:
+            continue
+    return found
+
+
+def start_on_ray(command, cluster, fleet):
+    arguments = [sys.executable, "-m", "xplane_fix", "--ray", cluster, "--format", "json", fleet.url]
+    return subprocess.Popen(arguments, env=command.environment, stdout=subprocess.PIPE, text=True)
+
+
+def test_two_nodes_give_the_local_result(command, cluster, fleet):
+    nodes = set()
+    with start_on_ray(command, cluster, fleet) as driver:
+        wait_for(lambda: nodes.update(busy_workers().values()) or len(nodes) == 2 or driver.poll() is not None, "both nodes")
+        assert driver.stdout.read() == fleet.table
+    assert (driver.returncode, len(nodes)) == (2, 2)
+    assert fleet.files() == snapshot(fleet.folder)
+
+
+def test_runs_on_a_shared_disk(command, cluster, xf, tmp_path):
+    for side in ("local", "shared"):
+        make_fleet(tmp_path / side / "logs", 12, 5)
+    on_ray = command("--ray", cluster, "--format=csv", "logs", "missing", cwd=tmp_path / "shared", status=2)
+    assert on_ray.stdout == xf("--format=csv", "logs", "missing", cwd=tmp_path / "local", status=2).stdout
+    assert snapshot(tmp_path / "shared") == snapshot(tmp_path / "local")
+
+
+@pytest.mark.parametrize("victim", ["worker", "node"])
+def test_what_a_kill_loses_is_done_again(command, cluster, fleet, victim):
+    with start_on_ray(command, cluster, fleet) as driver:
+        table = driver.stdout.readline()
+        raylets = sorted(map(int, subprocess.check_output(["pgrep", "-x", "raylet"]).split()))
+
+        def on_second_node():
+            return [worker for worker, node in busy_workers().items() if int(node) == raylets[-1]]
+
+        (worker,) = wait_for(on_second_node, "a task on the second node")
+        for process in [worker] if victim == "worker" else [raylets[-1], worker]:
+            os.kill(process, signal.SIGKILL)
+        table += driver.stdout.read()
+    # A task that was killed after its last upload finds its run done.
+    assert table.replace('"up to date"', '"fixed"') == fleet.table
+    assert fleet.files() == snapshot(fleet.folder)
