@@ -118,7 +118,9 @@ def test_files_from(xf, logdir, list_file):
     runs = logdir / "plugins/profile"
     paths = "run00002\r\n\nmissing\nrun00000"
     (runs / "list.txt").write_text(paths)
-    rows = rows_of(xf("--format", "json", "--files-from", list_file, "run00003", cwd=runs, input=paths, status=2))
+    rows = rows_of(
+        xf("--format", "json", "--files-from", list_file, "run00003", cwd=runs, input=paths, status=2)
+    )
     assert [(row["path"], row["status"]) for row in rows] == [
         ("run00003", "fixed"),
         ("run00002", "fixed"),

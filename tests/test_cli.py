@@ -59,11 +59,14 @@ def test_help_fits_a_terminal_and_the_manuals_have_each_flag(xf, command):
     assert max(map(len, done.stdout.splitlines())) <= 100
     assert "--help" in flags_of(xf, command)
     for manual in (SHARE / "xplane-fix.1", SHARE / "_xplane-fix", ROOT / "docs/commands.md"):
-        assert flags_of(xf, command) <= set(re.findall(r"--[a-z-]+", manual.read_text().replace("\\-", "-"))), manual
+        assert flags_of(xf, command) <= set(
+            re.findall(r"--[a-z-]+", manual.read_text().replace("\\-", "-"))
+        ), manual
 
 
 def complete_in_bash(xf, *words):
-    script = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _xplane_fix "$1"; echo "${COMPREPLY[@]}"'
+    script = 'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _xplane_fix "$1"'
+    script += '; printf "%s " "${COMPREPLY[@]}"'
     command = ["bash", "-c", script, "-", SHARE / "xplane-fix.bash", xf.path, *words]
     return set(subprocess.check_output(command, text=True).split())
 
@@ -71,7 +74,13 @@ def complete_in_bash(xf, *words):
 def complete_in_fish(xf, *words):
     if not shutil.which("fish"):
         pytest.skip("needs fish")
-    command = ["fish", "--no-config", "-c", "source $argv[1]; complete -C $argv[2]", SHARE / "xplane-fix.fish"]
+    command = [
+        "fish",
+        "--no-config",
+        "-c",
+        "source $argv[1]; complete -C $argv[2]",
+        SHARE / "xplane-fix.fish",
+    ]
     lines = subprocess.check_output([*command, " ".join(["xplane-fix", *words])], text=True).splitlines()
     return {line.split("\t")[0] for line in lines}
 
@@ -183,7 +192,10 @@ def test_a_failure_leaves_the_output_file_as_it_was(xf, tmp_path):
 
 def test_a_report_goes_on_past_a_bad_path(xf):
     done = xf("report", "--format", "json", "missing", MATMUL, "absent", TESTDATA / "fp8-model", status=2)
-    assert [os.path.basename(run["path"]) for run in json.loads(done.stdout)["runs"]] == [MATMUL.name, "fp8-model"]
+    assert [os.path.basename(run["path"]) for run in json.loads(done.stdout)["runs"]] == [
+        MATMUL.name,
+        "fp8-model",
+    ]
     assert re.findall(r"xplane-fix: (\w+):", done.stderr) == ["missing", "absent"]
 
 
@@ -246,7 +258,9 @@ def test_paths_cannot_command_the_terminal(xf, make_run, logdir):
         assert not re.search("[\x1b\x9b\u202e]", done.stdout + done.stderr)
 
 
-@pytest.mark.parametrize(("environment", "has_colour"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize(
+    ("environment", "has_colour"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
 def test_colour_only_on_a_terminal_that_wants_it(xf, environment, has_colour):
     with on_terminal(xf, "report", MATMUL, environment=environment) as (_, terminal):
         assert ("\x1b[" in read_all(terminal)) == has_colour

@@ -1,4 +1,4 @@
-"""Runs cluster/scenarios.py, with its real S3 server and Ray cluster, where there is no network but loopback."""
+"""Runs cluster/scenarios.py, with a real S3 server and Ray cluster, where the only network is loopback."""
 
 import os
 import shutil
@@ -27,7 +27,7 @@ def test_buckets_and_ray_on_loopback():
         pytest.skip("needs ip, and the right to make namespaces")
     # Short, since Ray keeps sockets in it.
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
-        # Even with usage statistics off, Ray asks cloud metadata services where it runs, unless this tells it.
+        # Even with usage statistics off, Ray asks cloud metadata services where it runs, unless this says.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         environment = {
             "PATH": path,
@@ -43,5 +43,13 @@ def test_buckets_and_ray_on_loopback():
             # Otherwise Ray finds its own address by asking for a route to a public one.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
-        inner = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", ROOT / "tests/cluster/scenarios.py"]
+        inner = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-v",
+            "-p",
+            "no:cacheprovider",
+            ROOT / "tests/cluster/scenarios.py",
+        ]
         subprocess.run([*ISOLATED, *loopback_up, *inner], env=environment, check=True, timeout=900)

@@ -29,12 +29,17 @@ class Installation:
         (description,) = destination.rglob("xplanefix.pc")
         (program,) = destination.rglob("bin/xplane-fix")
         self.libdir, self.prefix = description.parents[1], program.parents[1]
-        self.environment = os.environ | {"PKG_CONFIG_PATH": str(description.parent), "LD_LIBRARY_PATH": str(self.libdir)}
+        self.environment = os.environ | {
+            "PKG_CONFIG_PATH": str(description.parent),
+            "LD_LIBRARY_PATH": str(self.libdir),
+        }
         self.instrumentation = ["--coverage"] if any(build.rglob("*.gcno")) else []
 
     def flags(self, package, *options):
         moved = [f"--define-variable=prefix={self.prefix}"] if package == "xplanefix" else []
-        return shlex.split(output("pkg-config", *moved, "--cflags", "--libs", *options, package, env=self.environment))
+        return shlex.split(
+            output("pkg-config", *moved, "--cflags", "--libs", *options, package, env=self.environment)
+        )
 
     def build(self, example, *flags, compiler=("cc", "-std=c11")):
         program = self.prefix / example
@@ -50,7 +55,11 @@ def installed(tmp_path_factory):
 
 def test_install_brings_the_program_the_man_page_and_completions(installed, xf):
     assert output(installed.prefix / "bin/xplane-fix", "--version") == xf("--version").stdout
-    for name in ("bash-completion/completions/xplane-fix", "zsh/site-functions/_xplane-fix", "fish/vendor_completions.d/xplane-fix.fish"):
+    for name in (
+        "bash-completion/completions/xplane-fix",
+        "zsh/site-functions/_xplane-fix",
+        "fish/vendor_completions.d/xplane-fix.fish",
+    ):
         assert (installed.prefix / "share" / name).is_file()
     assert (installed.prefix / "share/man/man1/xplane-fix.1").read_text().startswith(".TH")
     assert os.listdir(installed.prefix / "include") == ["xplanefix.h"]
@@ -69,14 +78,20 @@ def test_only_the_public_names_are_exported(installed):
 def test_a_program_reads_rows(installed, report, way):
     flags = installed.flags("xplanefix")
     if way == "static":
-        needed = output("pkg-config", "--print-requires-private", "xplanefix", env=installed.environment).split()
+        needed = output(
+            "pkg-config", "--print-requires-private", "xplanefix", env=installed.environment
+        ).split()
         flags = [flag.replace("-lxplanefix", "-l:libxplanefix.a") for flag in flags]
         flags += [*shlex.split(output("pkg-config", "--libs", *needed)), "-lm", "-pthread"]
-    compiler = ("c++", "-x", "c++", "-std=c++11", "-pedantic") if way == "C++" else ("cc", "-std=c99", "-pedantic")
+    compiler = (
+        ("c++", "-x", "c++", "-std=c++11", "-pedantic") if way == "C++" else ("cc", "-std=c99", "-pedantic")
+    )
     program = installed.build("kernels", *flags, compiler=compiler)
     lines = output(program, TESTDATA / "tensorflow-cnn", env={} if way == "static" else installed.environment)
     kernels = report("tensorflow-cnn")["kernels"]
-    assert lines.splitlines() == [f"{k['uses_tensor_core']}\t{k['math_type'] or '-'}\t{k['name']}" for k in kernels]
+    assert lines.splitlines() == [
+        f"{k['uses_tensor_core']}\t{k['math_type'] or '-'}\t{k['name']}" for k in kernels
+    ]
 
 
 class Server:
@@ -109,11 +124,15 @@ class Server:
 def serving(installation, folder, *flags, environment=()):
     if subprocess.run(["pkg-config", "--exists", "libmicrohttpd"], check=False).returncode:
         pytest.skip("needs libmicrohttpd")
-    program = installation.build("server", *installation.flags("xplanefix"), *installation.flags("libmicrohttpd"), *flags)
+    program = installation.build(
+        "server", *installation.flags("xplanefix"), *installation.flags("libmicrohttpd"), *flags
+    )
     # With nowhere to put a temporary file, the answers show that the disk is not needed.
     variables = installation.environment | {"TMPDIR": str(folder / "absent")} | dict(environment)
     with open(folder / "server.log", "w") as log:
-        process = subprocess.Popen([program, "0"], stdout=subprocess.PIPE, stderr=log, text=True, env=variables)
+        process = subprocess.Popen(
+            [program, "0"], stdout=subprocess.PIPE, stderr=log, text=True, env=variables
+        )
     with process:
         try:
             yield Server(process)
@@ -132,7 +151,10 @@ def cases(xf, make_run):
             run, data = make_run(name, name=name), profile_of(name).read_bytes()
             xf(run)
             op_stats = (run / "ALL_HOSTS.op_stats_v2.pb").read_bytes()
-            result += [("/op_stats", data, (200, op_stats)), ("/op_stats", gzip.compress(data), (200, op_stats))]
+            result += [
+                ("/op_stats", data, (200, op_stats)),
+                ("/op_stats", gzip.compress(data), (200, op_stats)),
+            ]
             answer = server.post("/report", data)
             (served,), (expected,) = json.loads(answer[1])["runs"], xf.json("report", run)["runs"]
             assert all(served[key] == expected[key] for key in ("summary", "kernels", "ops", "findings"))
@@ -148,9 +170,14 @@ def cases(xf, make_run):
 
 def test_the_server_serves_sixteen_clients_without_growing(installed, cases, tmp_path):
     # One heap that gives back what it can, so that resident memory shows what is held.
-    with serving(installed, tmp_path, environment={"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "16384"}) as server:
+    with serving(
+        installed, tmp_path, environment={"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "16384"}
+    ) as server:
         assert server.host == "127.0.0.1"
-        assert [server.post(*request)[0] for request in (("/other", b""), ("/report?format=pdf", b""), ("/report", None, "GET"))] == [404, 400, 405]
+        assert [
+            server.post(*request)[0]
+            for request in (("/other", b""), ("/report?format=pdf", b""), ("/report", None, "GET"))
+        ] == [404, 400, 405]
         requests = cases(server)
         server.serve_clients(requests, rounds=2)
         early, files = server.resident_kb(), len(os.listdir(f"/proc/{server.process.pid}/fd"))
@@ -163,10 +190,21 @@ def test_the_server_serves_sixteen_clients_without_growing(installed, cases, tmp
 @pytest.mark.parametrize("sanitizer", ["thread", "address"])
 def test_the_server_and_a_batch_are_clean_under_a_sanitizer(cases, tmp_path, logdir, sanitizer):
     build = tmp_path / "build"
-    output("meson", "setup", build, ROOT, f"-Db_sanitize={sanitizer}", "-Dbuildtype=debug", "-Dtests=disabled", env=os.environ | {"CC": "cc"})
+    output(
+        "meson",
+        "setup",
+        build,
+        ROOT,
+        f"-Db_sanitize={sanitizer}",
+        "-Dbuildtype=debug",
+        "-Dtests=disabled",
+        env=os.environ | {"CC": "cc"},
+    )
     output("meson", "compile", "-C", build)
     with serving(Installation(build, tmp_path / "installed"), tmp_path, f"-fsanitize={sanitizer}") as server:
         server.serve_clients(cases(server), rounds=2)
     for command in (["--force"], ["report"], ["roofline"]):
-        done = subprocess.run([build / "xplane-fix", *command, "--jobs", "8", logdir], capture_output=True, check=False)
+        done = subprocess.run(
+            [build / "xplane-fix", *command, "--jobs", "8", logdir], capture_output=True, check=False
+        )
         assert (done.returncode, done.stderr) == (0, b"")

@@ -28,10 +28,20 @@ def install_and_use(requirement, xf, folder):
     subprocess.run([environment / "bin/pip", "install", "--quiet", requirement], check=True, cwd=folder)
     for name in ("first", "second", "expected"):
         shutil.copytree(TESTDATA / "h100-bf16-matmul", folder / name)
-    assert "nvjet" in subprocess.check_output([environment / "bin/xplane-fix", "first"], cwd=folder, text=True)
+    assert "nvjet" in subprocess.check_output(
+        [environment / "bin/xplane-fix", "first"], cwd=folder, text=True
+    )
     mapped = subprocess.check_output([environment / "bin/python", "-I", "-c", USE], cwd=folder, text=True)
     xf(folder / "expected")
-    assert len({(folder / name / "ALL_HOSTS.op_stats_v2.pb").read_bytes() for name in ("first", "second", "expected")}) == 1
+    assert (
+        len(
+            {
+                (folder / name / "ALL_HOSTS.op_stats_v2.pb").read_bytes()
+                for name in ("first", "second", "expected")
+            }
+        )
+        == 1
+    )
     return {line.split()[-1] for line in mapped.splitlines() if line}
 
 

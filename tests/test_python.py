@@ -10,7 +10,6 @@ import re
 import subprocess
 import sys
 import tarfile
-
 from types import SimpleNamespace
 
 import pytest
@@ -60,7 +59,9 @@ def test_fix_status_and_undo_do_what_the_command_does(xplane_fix, xf, tmp_path, 
     lines = xf("--format", "json", "logs", cwd=tmp_path / "c").stdout.splitlines()
     assert outcomes.rows == [json.loads(line) for line in lines]
     assert snapshot(tmp_path / "python") == snapshot(tmp_path / "c")
-    assert "ALL_HOSTS.op_stats_v2.pb" in outcomes[0].written and outcomes[0].command.startswith("xprof --logdir")
+    assert "ALL_HOSTS.op_stats_v2.pb" in outcomes[0].written and outcomes[0].command.startswith(
+        "xprof --logdir"
+    )
     assert {outcome.outcome for outcome in xplane_fix.status("logs")} == {"corrected"}
     assert {outcome.outcome for outcome in xplane_fix.undo("logs")} == {"undone"}
     assert snapshot(tmp_path / "python") == untouched
@@ -121,16 +122,26 @@ def test_a_misspelt_option_is_not_passed_over(xplane_fix):
 def test_a_report_gives_what_the_commands_give(xplane_fix, xf, tmp_path):
     paths = TESTDATA / "fp8-model", TESTDATA / "fp8-model-bf16"
     before, after = map(xplane_fix.analyze, paths)
-    assert before.render("csv", by="scope").encode() == xf("report", "--format=csv", "--by=scope", paths[0], text=False).stdout
+    assert (
+        before.render("csv", by="scope").encode()
+        == xf("report", "--format=csv", "--by=scope", paths[0], text=False).stdout
+    )
     assert str(before) == xf("report", paths[0]).stdout
     assert before.explain("dot") == xf("explain", "dot", paths[0]).stdout
-    assert before.roofline(bandwidth=2e12, peaks={"fp8": 1e15}) == xf("roofline", "--bandwidth=2T", "--peak=fp8=1P", paths[0]).stdout
+    assert (
+        before.roofline(bandwidth=2e12, peaks={"fp8": 1e15})
+        == xf("roofline", "--bandwidth=2T", "--peak=fp8=1P", paths[0]).stdout
+    )
     assert before.diff(after).data == xf.json("diff", *paths)
     assert before.check(require="fp8", min_tensor_core_share=90)
     assert not after.check(baseline=before)
     assert str(after.check(forbid=["bf16"])) == xf("check", "--forbid", "bf16", paths[1], status=1).stdout
     before.save(tmp_path / "saved.json")
-    assert xplane_fix.analyze(tmp_path / "saved.json").runs == pickle.loads(pickle.dumps(before)).runs == before.runs
+    assert (
+        xplane_fix.analyze(tmp_path / "saved.json").runs
+        == pickle.loads(pickle.dumps(before)).runs
+        == before.runs
+    )
     assert xplane_fix.classify("volta_h884gemm_64x64_ldg8_nn")["uses_tensor_core"] == "yes"
     assert xplane_fix.annotate(MATMUL, tmp_path / "a.xplane.pb") == [str(tmp_path / "a.xplane.pb")]
 
@@ -147,12 +158,14 @@ def test_rows_go_straight_into_pandas(xplane_fix, logdir):
 
 def test_a_notebook_gets_the_page_in_a_frame(xplane_fix):
     report = xplane_fix.analyze(MATMUL)
-    (page,) = re.fullmatch(r'<iframe sandbox="allow-scripts" [^>]*srcdoc="([^"<>]*)"></iframe>', report._repr_html_()).groups()
+    (page,) = re.fullmatch(
+        r'<iframe sandbox="allow-scripts" [^>]*srcdoc="([^"<>]*)"></iframe>', report._repr_html_()
+    ).groups()
     assert html.unescape(page) == report.render("html")
 
 
 def test_python_runs_while_the_library_does(xplane_fix, package):
-    # The library waits in C for a profile that only another Python thread can send. With the GIL held, it hangs.
+    # The library waits in C for a profile that another Python thread sends. With the GIL held, it would hang.
     script = f"""if True:
         import os, threading, xplane_fix
         reader, writer = os.pipe()
@@ -162,14 +175,21 @@ def test_python_runs_while_the_library_does(xplane_fix, package):
         threading.Thread(target=send).start()
         print(len(xplane_fix.analyze(f"/dev/fd/{{reader}}").kernels))
     """
-    printed = subprocess.check_output([sys.executable, "-c", script], env={"PYTHONPATH": str(package)}, timeout=60)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], env={"PYTHONPATH": str(package)}, timeout=60
+    )
     assert int(printed) == len(xplane_fix.analyze(TESTDATA / "transformer").kernels)
 
 
 def test_the_command_is_the_c_programs(command, xf, tmp_path):
     for side in ("c", "python"):
         make_fleet(tmp_path / side / "logs", 6, damaged_every=5)
-    for arguments in (["--help"], ["--nonsense"], ["--format=csv", "-n", "logs"], ["check", "--forbid", "bf16", MATMUL]):
+    for arguments in (
+        ["--help"],
+        ["--nonsense"],
+        ["--format=csv", "-n", "logs"],
+        ["check", "--forbid", "bf16", MATMUL],
+    ):
         ours = command(*arguments, cwd=tmp_path / "python", status=None)
         theirs = xf(*arguments, cwd=tmp_path / "c", status=ours.returncode)
         assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
@@ -194,7 +214,12 @@ def test_every_command_takes_a_url(command, xf, make_run):
     pytest.importorskip("fsspec")
     run = make_run(MATMUL)
     url = f"file://{run}"
-    for arguments in (["report", "--format=json"], ["explain", "nvjet"], ["check", "--require=bf16"], ["status"]):
+    for arguments in (
+        ["report", "--format=json"],
+        ["explain", "nvjet"],
+        ["check", "--require=bf16"],
+        ["status"],
+    ):
         assert command(*arguments, url).stdout == xf(*arguments, run).stdout.replace(str(run), url)
     assert f"in {url}\n" in command("--files-from", "-", input=url).stdout
     assert command("undo", url).stdout.startswith(f"{url}: undone")
@@ -208,7 +233,9 @@ def test_a_bucket_is_fixed_in_place_and_undone(xplane_fix, bucket, logdir):
     untouched = snapshot(logdir)
     bucket.pipe({f"/logs/{name}": data for name, data in untouched.items()})
     one_file = "memory://logs/plugins/profile/run00001/host.xplane.pb"
-    assert [o.path for o in xplane_fix.fix(one_file, dry_run=True)] == ["memory://logs/plugins/profile/run00001"]
+    assert [o.path for o in xplane_fix.fix(one_file, dry_run=True)] == [
+        "memory://logs/plugins/profile/run00001"
+    ]
     assert contents(bucket, "/logs") == untouched
     xplane_fix.fix("memory://logs/", one_file)
     xplane_fix.fix(logdir)
@@ -239,7 +266,9 @@ def test_a_named_file_in_a_bucket_is_not_merged_with_its_neighbours(xplane_fix, 
 def test_a_compressed_run_in_a_bucket_gets_a_folder_that_xprof_can_read(xplane_fix, bucket, tmp_path, folder):
     (tmp_path / folder).mkdir(parents=True)
     for host in "ab":
-        (tmp_path / folder / f"{host}.xplane.pb.gz").write_bytes(gzip.compress(profile_of(MATMUL.name).read_bytes()))
+        (tmp_path / folder / f"{host}.xplane.pb.gz").write_bytes(
+            gzip.compress(profile_of(MATMUL.name).read_bytes())
+        )
     untouched = snapshot(tmp_path)
     bucket.pipe({f"/logs/{name}": data for name, data in untouched.items()})
     xplane_fix.fix(tmp_path)

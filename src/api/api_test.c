@@ -70,12 +70,17 @@ static void a_newer_caller_works_unless_it_asks_for_something_new(void **state) 
   assert_int_equal(xplanefix_run_new(&options.known, &run, &error), XPLANEFIX_ERROR_USAGE);
   assert_contains(error.message, "newer");
   assert_null(run);
-  assert_int_equal(xplanefix_run_new(&(xplanefix_options){sizeof options.known, .flags = 1u << 20}, &run, NULL), XPLANEFIX_ERROR_USAGE);
+  assert_int_equal(
+      xplanefix_run_new(&(xplanefix_options){sizeof options.known, .flags = 1u << 20}, &run, NULL),
+      XPLANEFIX_ERROR_USAGE);
   assert_int_equal(xplanefix_run_new(&(xplanefix_options){0}, &run, &error), XPLANEFIX_ERROR_USAGE);
   assert_contains(error.message, "sizeof");
   xplanefix_bytes bytes;
-  assert_int_equal(xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), .flags = 64}, &bytes, NULL), XPLANEFIX_ERROR_USAGE);
-  assert_int_equal(xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), 99}, &bytes, NULL), XPLANEFIX_ERROR_USAGE);
+  assert_int_equal(
+      xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), .flags = 64}, &bytes, NULL),
+      XPLANEFIX_ERROR_USAGE);
+  assert_int_equal(xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), 99}, &bytes, NULL),
+                   XPLANEFIX_ERROR_USAGE);
 }
 
 static void the_strings_of_options_are_copied(void **state) {
@@ -102,7 +107,8 @@ static void values_are_read_by_their_place(void **state) {
   assert_int_equal(value_at(report, "runs/0/environment/tensorflow").type, XPLANEFIX_NULL);
   assert_int_equal(value_at(report, "runs/0/devices/0/peak_flops").type, XPLANEFIX_OBJECT);
   assert_true(value_at(report, "runs/0/devices/0/peak_flops/bf16").real > 9e14);
-  const char *absent[] = {"", "runs/1", "runs/-1", "runs/0/nothing", "runs/0/path/0", "runs/0/devices/0/peak_flops/f8"};
+  const char *absent[] = {
+      "", "runs/1", "runs/-1", "runs/0/nothing", "runs/0/path/0", "runs/0/devices/0/peak_flops/f8"};
   for (size_t i = 0; i < sizeof absent / sizeof *absent; i++) {
     xplanefix_value value;
     assert_int_equal(xplanefix_report_get(report, absent[i], &value, NULL), XPLANEFIX_ERROR_USAGE);
@@ -181,7 +187,8 @@ static xplanefix_status use_every_call(xplanefix_run *run, xplanefix_report *rep
 static void handles_survive_any_limit_and_do_not_grow(void **state) {
   (void)state;
   xplanefix_options options = {sizeof options, .flags = XPLANEFIX_DRY_RUN, .max_memory = 1};
-  for (xplanefix_status status = XPLANEFIX_ERROR_LIMIT; status; options.max_memory += options.max_memory / 8 + 4096) {
+  for (xplanefix_status status = XPLANEFIX_ERROR_LIMIT; status;
+       options.max_memory += options.max_memory / 8 + 4096) {
     xplanefix_run *run;
     xplanefix_report *report;
     xplanefix_search *search;
@@ -191,7 +198,8 @@ static void handles_survive_any_limit_and_do_not_grow(void **state) {
     status = xplanefix_search_next(search, &options, &run, NULL);
     for (int round = 0; !status && round < 3; round++) status = use_every_call(run, report);
     assert_true(status == XPLANEFIX_OK || status == XPLANEFIX_ERROR_LIMIT);
-    for (int round = 0; !status && round < 100; round++) assert_int_equal(use_every_call(run, report), XPLANEFIX_OK);
+    for (int round = 0; !status && round < 100; round++)
+      assert_int_equal(use_every_call(run, report), XPLANEFIX_OK);
     xplanefix_report_free(report);
     xplanefix_run_free(run);
     xplanefix_search_free(search);

@@ -71,7 +71,14 @@ def s3(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cluster(command):
-    start = ["ray", "start", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0", "--disable-usage-stats"]
+    start = [
+        "ray",
+        "start",
+        "--node-ip-address=127.0.0.1",
+        "--num-cpus=1",
+        "--num-gpus=0",
+        "--disable-usage-stats",
+    ]
     start += ["--object-store-memory=100000000"]
     for role in (["--head", "--port=6379", "--include-dashboard=false"], [f"--address={HEAD}"]):
         subprocess.run([*start, *role], env=command.environment, check=True)
@@ -132,7 +139,10 @@ def start_on_ray(command, cluster, fleet):
 def test_two_nodes_give_the_local_result(command, cluster, fleet):
     nodes = set()
     with start_on_ray(command, cluster, fleet) as driver:
-        wait_for(lambda: nodes.update(busy_workers().values()) or len(nodes) == 2 or driver.poll() is not None, "both nodes")
+        wait_for(
+            lambda: nodes.update(busy_workers().values()) or len(nodes) == 2 or driver.poll() is not None,
+            "both nodes",
+        )
         assert driver.stdout.read() == fleet.table
     assert (driver.returncode, len(nodes)) == (2, 2)
     assert fleet.files() == snapshot(fleet.folder)

@@ -38,8 +38,12 @@ class PythonCommand(Program):
         self.path = Path(sys.executable)
         self.environment = os.environ | {"PYTHONPATH": str(package)}
 
-    def __call__(self, *arguments: object, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess[Any]:
-        return super().__call__("-m", "xplane_fix", *arguments, status=status, env=self.environment, **options)
+    def __call__(
+        self, *arguments: object, status: int | None = 0, **options: Any
+    ) -> subprocess.CompletedProcess[Any]:
+        return super().__call__(
+            "-m", "xplane_fix", *arguments, status=status, env=self.environment, **options
+        )
 
 
 def profile_of(name: str) -> Path:

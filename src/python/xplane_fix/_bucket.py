@@ -119,7 +119,9 @@ def _stage(place: _Place, folder: str, scratch: str) -> None:
                 is_input = name == named if named else _is_profile(name)
                 # Of the files that the library does not read, only the names matter.
                 place.download(scratch, path, only_name=not (is_input or _READ_BY_THE_STORE.fullmatch(name)))
-            elif name.endswith(_SIDE_SUFFIX) and (not named or named.startswith(name.removesuffix(_SIDE_SUFFIX))):
+            elif name.endswith(_SIDE_SUFFIX) and (
+                not named or named.startswith(name.removesuffix(_SIDE_SUFFIX))
+            ):
                 side_folders.append(path)
         # A bucket's own name with that ending would be another bucket.
         for side in (side for side in side_folders if "/" in side):
