@@ -62,7 +62,7 @@ subdir('src/python')
 
 if not get_option('python')
   # Declared here, so that it is built as build/xplane-fix.
-  executable('xplane-fix', cli_main, link_with: command_line, dependencies: internal, link_args: pending_link_args, install: true)
+  executable('xplane-fix', cli_main, link_with: command_line, dependencies: internal, install: true)
   subdir('examples')
 endif
 

@@ -206,6 +206,7 @@ def test_a_saved_report_serves_every_command_that_reads(xf, tmp_path):
         expected = xf(*command, MATMUL).stdout
         assert xf(*command, saved).stdout == expected
         assert xf(*command, "-", input=saved.read_text()).stdout == expected
+    assert "needs the profile" in xf("report", "--xla-dump", tmp_path, saved).stderr
 
 
 def test_check_has_three_exit_statuses(xf):
@@ -269,12 +270,9 @@ def test_colour_only_on_a_terminal_that_wants_it(xf, environment, has_colour):
 
 def test_a_slow_batch_draws_a_bar_on_the_terminal_and_erases_it(xf, logdir):
     make_fleet(logdir, 3)
-    slow = next(logdir.glob("*/*/run00001/*.pb"))
-    data = slow.read_bytes()
-    # A worker that meets a lease on its profile waits until the holder gives it up.
-    holder = os.open(slow, os.O_RDWR)
-    fcntl.fcntl(holder, fcntl.F_SETSIG, 28)  # SIGWINCH, which does no harm
-    fcntl.fcntl(holder, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+    # As if another process were writing the second run.
+    holder = os.open(logdir / "plugins/profile/run00001", os.O_RDONLY)
+    fcntl.flock(holder, fcntl.LOCK_EX)
     with on_terminal(xf, "-j2", logdir, stream="stderr", stdout=subprocess.PIPE) as (process, terminal):
         shown = b""
         while b"1/3 runs" not in shown:
@@ -283,4 +281,15 @@ def test_a_slow_batch_draws_a_bar_on_the_terminal_and_erases_it(xf, logdir):
         assert b"[########----------------] 1/3 runs" in shown
         assert (shown.decode() + read_all(terminal)).endswith("\r\x1b[K")
         assert b"\r" not in process.stdout.read()
-    assert slow.read_bytes() == data
+    assert process.returncode == 0
+
+
+def test_a_slow_lone_run_draws_its_bytes(xf, make_run):
+    run = make_run(MATMUL)
+    holder = os.open(run, os.O_RDONLY)
+    fcntl.flock(holder, fcntl.LOCK_SH)
+    with on_terminal(xf, run, stream="stderr", stdout=subprocess.DEVNULL) as (_, terminal):
+        shown = os.read(terminal, 4096)
+        os.close(holder)
+        assert re.match(rb"\r\[[#-]{24}\] 0/0 MB", shown)
+        assert read_all(terminal).endswith("\r\x1b[K")

@@ -13,9 +13,6 @@ sources += files(
 
 unit_tests += {'api': files('api_test.c')}
 
-# Until every layer has landed, a call into a missing one fails when it is made, and not the whole link.
-pending_link_args = ['-Wl,--unresolved-symbols=ignore-all', '-Wl,--export-dynamic', '-Wl,-z,lazy']
-
 # Everything, with its inner names still visible.
 everything = static_library(
   'xplanefix-internal',
@@ -33,7 +30,7 @@ if not get_option('python')
     'xplanefix',
     link_whole: everything,
     dependencies: libraries,
-    link_args: ['-Wl,--version-script=' + symbol_map] + pending_link_args,
+    link_args: ['-Wl,--version-script=' + symbol_map],
     link_depends: symbol_map,
     version: meson.project_version(),
     soversion: 0,
@@ -58,8 +55,15 @@ if not get_option('python')
   static_library('xplanefix', sealed, link_language: 'c', install: true)
 
   install_headers(meson.project_source_root() / 'include' / 'xplanefix.h')
+  system_libraries = []
+  foreach library : libraries
+    if library.type_name() != 'internal'
+      system_libraries += library
+    endif
+  endforeach
   import('pkgconfig').generate(
     shared,
+    libraries_private: system_libraries,
     description: 'Which arithmetic a GPU profile really ran, and corrected OpStats for XProf',
   )
 endif

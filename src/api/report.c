@@ -62,6 +62,11 @@ static bool add_saved(xf_arena *arena, void *data) {
   append(self->report, &runs);
   xf_arena_free(scratch);
   self->was_saved = true;
+  const xplanefix_options *options = &self->run->handle.options;
+  if (options->xla_dump || options->ncu) {
+    xf_log(arena, "%s is a saved report, whose verdicts stay as they are: new evidence needs the profile",
+           xf_run_name(self->run));
+  }
   return true;
 }
 

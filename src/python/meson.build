@@ -27,7 +27,7 @@ shared_module(
   link_whole: [command_line, everything],
   dependencies: libraries,
   name_prefix: '',
-  link_args: ['-Wl,--version-script=' + native_map, '-Wl,-Bsymbolic'] + pending_link_args,
+  link_args: ['-Wl,--version-script=' + native_map, '-Wl,-Bsymbolic'],
   link_depends: native_map,
   install: get_option('python'),
   install_dir: package_dir,
