@@ -94,5 +94,10 @@ bool xf_read_hosts(xf_arena *arena, xf_analysis *analysis, const xf_profile *pro
   }
   if (!xf_parallel(arena, count, read_host, &(reading){analysis, profiles})) return false;
   find_devices(arena, analysis, file);
+  bool is_used = !file || !analysis->gpus.count;
+  XF_EACH (gpu, analysis->gpus) is_used |= gpu->file_applies;
+  if (!is_used)
+    *XF_PUSH(arena, analysis->run.warnings) =
+        xf_format(arena, "%s is for another GPU, and was not used.", device_path);
   return true;
 }

@@ -30,26 +30,49 @@ typedef struct {
 
 static int capped(size_t missing) { return missing < JUMP / XF_SURPRISE ? (int)missing * XF_SURPRISE : JUMP; }
 
+/* How many launches are missing if the slots from `first` to before `end` show none. */
+static size_t expected_in(const aligner *self, size_t first, size_t end) {
+  xf_track track = self->seen->clue->track;
+  return self->slots[end].expected[track] - self->slots[first].expected[track];
+}
+
 /* Of going on from just before slot `next` to `slot`: straight, round a loop, or back over a swap. */
-static int travel_cost(const aligner *self, size_t next, size_t slot, bool is_concurrent) {
+static int way_cost(const aligner *self, size_t next, size_t slot, bool is_concurrent) {
   const xf_slot *slots = self->slots;
-  if (slot >= next) return capped(slots[slot].expected - slots[next].expected) / (is_concurrent ? 4 : 1);
+  if (slot >= next) return capped(expected_in(self, next, slot)) / (is_concurrent ? 4 : 1);
   const xf_loop *loops = self->board->schedule->loops.items, *loop = &loops[slots[slot].loop];
   while (loop->end < next) loop = &loops[loop->outer];
-  size_t round =
-      slots[loop->end].expected - slots[next].expected + slots[slot].expected - slots[loop->first].expected;
-  int swap = capped(slots[next].expected - slots[slot].expected + 1) / (is_concurrent ? 4 : 1);
+  size_t round = expected_in(self, next, loop->end) + expected_in(self, loop->first, slot);
+  int swap = capped(expected_in(self, slot, next) + 1) / (is_concurrent ? 4 : 1);
   return XF_MIN(capped(round) + 1, swap);
 }
 
+/* Where the slots go on if the one before `next` is in a loop's condition and ends the loop; else `next`. */
+static size_t loop_exit(const aligner *self, size_t next) {
+  const xf_loop *loop = &self->board->schedule->loops.items[next ? self->slots[next - 1].loop : 0];
+  return next && next <= loop->body ? loop->end : next;
+}
+
+static int travel_cost(const aligner *self, size_t next, size_t slot, bool is_concurrent) {
+  size_t exit = loop_exit(self, next);
+  int on = way_cost(self, next, slot, is_concurrent),
+      out = exit == next ? on : way_cost(self, exit, slot, is_concurrent);
+  return XF_MIN(on, out);
+}
+
 static bool is_product(const xf_clue *clue) {
-  return clue->kind == XF_CLUE_PRODUCT || clue->kind == XF_CLUE_NONE;
+  return clue->kind == XF_CLUE_PRODUCT || clue->kind == XF_CLUE_NONE || clue->kind == XF_CLUE_NAMESAKE;
 }
 
 /* Of one more kernel in the same execution of the same op. */
-static int stay_cost(const xf_slot *slot, const node *from, const node *to, const xf_clue *clue) {
-  if (slot->kind == XF_SLOT_GENERATED)
-    return slot->matrix->launches == XF_LAUNCHES_SEVERAL ? 0 : XF_IMPOSSIBLE;
+static int stay_cost(const xf_slot *slot, const node *from, const node *to, const xf_observation *seen) {
+  const xf_clue *clue = seen->clue;
+  if (slot->kind == XF_SLOT_GENERATED) {
+    /* A reduction may have a kernel of another name that initialises its result. */
+    bool is_second_name = clue->twins && seen[-1].clue->twins && clue != seen[-1].clue;
+    return slot->matrix->launches == XF_LAUNCHES_SEVERAL ? 0 : is_second_name ? XF_SURPRISE : XF_IMPOSSIBLE;
+  }
+  if (clue->kind == XF_CLUE_COLLECTIVE) return 2 * XF_SURPRISE;
   if (slot->kind != XF_SLOT_PRODUCT) return XF_SURPRISE / 2;
   if (!is_product(clue)) {
     if (from->has_product != to->has_product) return XF_IMPOSSIBLE;
@@ -61,12 +84,13 @@ static int stay_cost(const xf_slot *slot, const node *from, const node *to, cons
                                                                                      : XF_SURPRISE;
 }
 
+/* `seen` is the kernel of `to`, and so not the first. */
 static int step_cost(const aligner *self, const node *from, const node *to, const xf_observation *seen) {
   if (to->is_stray) return from->slot == to->slot && from->has_product == to->has_product ? 0 : XF_IMPOSSIBLE;
   const xf_slot *left = &self->slots[from->slot];
-  int stay = from->slot == to->slot ? stay_cost(left, from, to, seen->clue) : XF_IMPOSSIBLE;
+  int stay = from->slot == to->slot ? stay_cost(left, from, to, seen) : XF_IMPOSSIBLE;
   if (to->has_product != is_product(seen->clue)) return stay;
-  int move = travel_cost(self, from->slot + 1, to->slot, seen->is_concurrent);
+  int move = travel_cost(self, from->slot + 1, to->slot, seen[-1].is_concurrent || seen->is_concurrent);
   if (left->kind == XF_SLOT_PRODUCT && !from->has_product) move += XF_SURPRISE;
   if (seen->clue->follows_product) move += XF_SURPRISE;
   return XF_MIN(stay, move);
@@ -115,20 +139,27 @@ static void offer_near(aligner *self, size_t kernel, size_t next) {
 /* Offers what may follow: the slots ahead, and the beginnings of the loops that are about to end. */
 static void offer_after(aligner *self, size_t kernel, size_t next) {
   offer_near(self, kernel, next);
+  if (loop_exit(self, next) != next) {
+    next = loop_exit(self, next);
+    offer_near(self, kernel, next);
+  }
   const xf_loop *loops = self->board->schedule->loops.items;
   for (size_t at = next ? self->slots[next - 1].loop : XF_NONE; at != XF_NONE; at = loops[at].outer) {
-    if (self->slots[loops[at].end].expected - self->slots[next].expected > LOOK_AHEAD) break;
+    if (expected_in(self, next, loops[at].end) > LOOK_AHEAD) break;
     offer_near(self, kernel, loops[at].first);
   }
 }
 
 /* A trace can begin anywhere in a module. The first kernel that has only one place tells about where. */
 static void offer_before_anchor(aligner *self, size_t count) {
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0, ops = 0; i < count; i++) {
     const xf_clue *clue = self->seen[i].clue;
-    if (!clue->twins || clue->twins->count) continue;
-    size_t slot = clue->namesake, expected = self->slots[slot].expected;
-    while (slot && expected - self->slots[slot].expected < i) slot--;
+    if (!clue->twins || clue->twins->count) {
+      ops += is_product(clue) || clue->kind == XF_CLUE_COLLECTIVE;
+      continue;
+    }
+    size_t slot = clue->namesake;
+    while (slot && expected_in(self, slot, clue->namesake) < ops) slot--;
     offer_near(self, 0, slot);
     return;
   }

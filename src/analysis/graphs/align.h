@@ -26,8 +26,8 @@ typedef struct {
   bool is_alone; /* none of its neighbours supports it */
 } xf_placing;
 
-/* `next` is the slot at which the launch is expected to begin. Neither the launch nor the schedule is empty.
- */
+/* `next` is the slot at which the launch is expected to begin. Neither the launch nor the schedule is empty,
+ * and all its kernels are on one track. */
 void xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
               xf_placing *placings);
 

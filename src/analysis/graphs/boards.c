@@ -47,9 +47,9 @@ static void look_at_site(xf_arena *arena, const xf_work *work, const xf_gpu *dev
 static void sort_slots(xf_arena *arena, xf_board *board, census *found) {
   for (size_t i = 0; i < board->schedule->slots.count; i++) {
     const xf_slot *slot = &board->schedule->slots.items[i];
-    bool is_generated = slot->kind == XF_SLOT_GENERATED;
-    if (!is_generated || !found->has_named_twin[slot->twins]) *XF_PUSH(arena, board->open[slot->kind]) = i;
-    if (is_generated && !found->has_own_kernel[i]) *XF_PUSH(arena, found->without_own[slot->twins]) = i;
+
+    if (!found->has_named_twin[slot->twins]) *XF_PUSH(arena, board->open[slot->kind]) = i;
+    if (!found->has_own_kernel[i]) *XF_PUSH(arena, found->without_own[slot->twins]) = i;
   }
 }
 

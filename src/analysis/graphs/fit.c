@@ -6,7 +6,7 @@ static const struct {
   int in_slot[XF_SLOT_KINDS]; /* generated, product, opaque, collective, copy */
   int stray;
 } COSTS[XF_CLUE_KINDS] = {
-    [XF_CLUE_NAMESAKE] = {{0, NEVER, NEVER, NEVER, NEVER}, NEVER},
+    [XF_CLUE_NAMESAKE] = {{0, 0, 0, 0, 0}, NEVER},
     [XF_CLUE_PRODUCT] = {{NEVER, 0, SLIGHT, NEVER, NEVER}, 3 * RARE},
     [XF_CLUE_HELPER] = {{NEVER, 0, SLIGHT, NEVER, NEVER}, 2 * RARE},
     [XF_CLUE_COLLECTIVE] = {{NEVER, NEVER, RARE, 0, NEVER}, 3 * RARE},
@@ -45,6 +45,7 @@ xf_clue xf_clue_of(xf_arena *arena, const xf_site *site, const xf_schedule *sche
   if (clue.namesake != XF_NONE) return clue;
   clue.name = xf_kernel_name_read(arena, site->name, gpu);
   clue.kind = kind_named(site, clue.name.role);
+  if (clue.kind == XF_CLUE_COLLECTIVE) clue.track = XF_TRACK_COLLECTIVE;
   if (clue.kind == XF_CLUE_PRODUCT) clue.product = product_named(site->name);
   clue.follows_product =
       clue.kind == XF_CLUE_HELPER && MENTIONS(site->name, "reduce", "epilogue", "nhwcToNchw", "Output", "c2r",
@@ -76,6 +77,9 @@ static int product_cost(const xf_clue *clue, const xf_matrix_op *matrix) {
   int cost = clue->product && clue->product != matrix->kind ? 2 * RARE : 0;
   xf_math_set expected = XF_MATH_BIT(matrix->tensor_math) | XF_MATH_BIT(matrix->scalar_math);
   if (clue->name.math && !(clue->name.math & expected)) cost += RARE;
+  xf_answer named = clue->name.uses_tensor_core;
+  if (named != XF_UNKNOWN && matrix->uses_tensor_core != XF_UNKNOWN && named != matrix->uses_tensor_core)
+    cost += ODD;
   return cost + (matrix->products.count ? tile_cost(clue, matrix->products.items) : 0);
 }
 
@@ -87,10 +91,19 @@ static int generated_cost(const xf_clue *clue, const xf_slot *slot) {
   return is_other_size ? ODD : 0;
 }
 
+/* NCCL names the operation, but also runs one by means of another, so only these two count. */
+static int collective_cost(const xf_clue *clue, const xf_instruction *instruction) {
+  const char *name = clue->site->name, *opcode = instruction->opcode_name;
+  bool differs = (strstr(name, "AllGather") && !xf_starts_with(opcode, "all-gather")) ||
+                 (strstr(name, "ReduceScatter") && !xf_starts_with(opcode, "reduce-scatter"));
+  return differs ? RARE : 0;
+}
+
 int xf_fit_cost(const xf_clue *clue, const xf_schedule *schedule, size_t slot) {
   const xf_slot *place = &schedule->slots.items[slot];
   int cost = COSTS[clue->kind].in_slot[place->kind];
   if (clue->kind == XF_CLUE_NAMESAKE) return cost;
+  if (place->kind == XF_SLOT_COLLECTIVE) return cost + collective_cost(clue, place->instruction);
   if (place->kind == XF_SLOT_GENERATED) return cost + generated_cost(clue, place);
   return clue->kind == XF_CLUE_PRODUCT && place->kind == XF_SLOT_PRODUCT
              ? cost + product_cost(clue, place->matrix)

@@ -22,6 +22,7 @@ typedef enum {
 /* What a site says of its op. */
 typedef struct {
   xf_clue_kind kind;
+  xf_track track;
   const xf_site *site;
   xf_kernel_name name;
   xf_matrix_kind product;  /* the kind that its name suggests, if any */

@@ -11,13 +11,19 @@ typedef struct {
   size_t events;
 } memory;
 
+/* The events of the present graph launch on one track. */
+typedef struct {
+  XF_VEC(xf_launch_event) events;
+  size_t *next; /* by board: the slot after the last one seen */
+  size_t then;  /* the slot of the annotated kernel that follows, or XF_NONE */
+} track;
+
 typedef struct {
   xf_arena *arena, *scratch;
   const xf_gpu_timeline *timeline;
   const xf_site_outlook *sites;
   xf_board *boards;
-  size_t *next; /* by board: the slot after the last one seen */
-  XF_VEC(xf_launch_event) launch;
+  track tracks[XF_TRACKS];
   xf_indices launch_nodes;
   XF_VEC(uint32_t) pattern;
   memory known;
@@ -53,20 +59,23 @@ static bool overlap(const xf_launch_event *first, const xf_launch_event *second)
   return first->stream != second->stream && second->start_ps - first->start_ps < (uint64_t)first->duration_ps;
 }
 
-static bool is_concurrent(const replay *self, size_t i) {
-  const xf_launch_event *events = self->launch.items;
+static bool is_concurrent(const track *launch, size_t i) {
+  const xf_launch_event *events = launch->events.items;
   return (i > 0 && overlap(&events[i - 1], &events[i])) ||
-         (i + 1 < self->launch.count && overlap(&events[i], &events[i + 1]));
+         (i + 1 < launch->events.count && overlap(&events[i], &events[i + 1]));
 }
 
-static const xf_join_result *align(replay *self, xf_board *board, size_t next) {
-  size_t count = self->launch.count;
+static const xf_join_result *align(replay *self, const track *launch, xf_board *board, size_t next) {
+  size_t count = launch->events.count;
   xf_arena *scratch = xf_arena_child(self->scratch);
-  xf_observation *seen = XF_NEW_ARRAY(scratch, xf_observation, count);
-  xf_placing *placings = XF_NEW_ARRAY(scratch, xf_placing, count);
+  xf_observation *seen = XF_NEW_ARRAY(scratch, xf_observation, count + 1);
+  xf_placing *placings = XF_NEW_ARRAY(scratch, xf_placing, count + 1);
   for (size_t i = 0; i < count; i++)
-    seen[i] = (xf_observation){self->sites[self->launch.items[i].site].clue, is_concurrent(self, i)};
-  xf_align(scratch, board, next, seen, count, placings);
+    seen[i] = (xf_observation){self->sites[launch->events.items[i].site].clue, is_concurrent(launch, i)};
+  const xf_clue follower = {XF_CLUE_NAMESAKE, seen->clue->track, .namesake = launch->then,
+                            .twins = &(xf_indices){0}};
+  seen[count].clue = &follower;
+  xf_align(scratch, board, next, seen, count + (launch->then != XF_NONE), placings);
   xf_join_result *joins = XF_NEW_ARRAY(self->known.arena, xf_join_result, count);
   for (size_t i = 0; i < count; i++) joins[i] = judge(board, seen[i].clue, placings[i]);
   xf_arena_free(scratch);
@@ -75,7 +84,8 @@ static const xf_join_result *align(replay *self, xf_board *board, size_t next) {
 }
 
 /* Replays of a graph look alike, so one alignment serves them all. */
-static const xf_join_result *joins_of_launch(replay *self, xf_board *board, size_t next) {
+static const xf_join_result *joins_of_launch(replay *self, const track *launch, xf_board *board,
+                                             size_t next) {
   memory *known = &self->known;
   if (known->events > MOST_REMEMBERED) {
     xf_arena_free(known->arena);
@@ -83,17 +93,18 @@ static const xf_join_result *joins_of_launch(replay *self, xf_board *board, size
   }
   self->pattern.count = 0;
   *XF_PUSH(self->scratch, self->pattern) = (uint32_t)next;
-  for (size_t i = 0; i < self->launch.count; i++) {
+  *XF_PUSH(self->scratch, self->pattern) = (uint32_t)launch->then;
+  for (size_t i = 0; i < launch->events.count; i++) {
     *XF_PUSH(self->scratch, self->pattern) =
-        (uint32_t)self->launch.items[i].site << 1 | is_concurrent(self, i);
+        (uint32_t)launch->events.items[i].site << 1 | is_concurrent(launch, i);
   }
   xf_str key = {(const char *)self->pattern.items, self->pattern.count * sizeof *self->pattern.items};
   size_t *index = xf_map_slot(known->arena, &known->index, key);
   if (*index == XF_NONE) {
     *index = known->joins.count;
-    const xf_join_result *joins = align(self, board, next);
+    const xf_join_result *joins = align(self, launch, board, next);
     *XF_PUSH(known->arena, known->joins) = joins;
-    known->events += self->launch.count + 8;
+    known->events += launch->events.count + 8;
   }
   return known->joins.items[*index];
 }
@@ -110,58 +121,61 @@ static size_t node_of(replay *self, const xf_launch_event *event) {
 }
 
 /* Finds the launch's nodes, and says whether all were placed by a launch that showed at least as much. */
-static bool is_settled(replay *self) {
+static bool is_settled(replay *self, const track *launch) {
   bool settled = true;
   self->launch_nodes.count = 0;
-  XF_EACH (event, self->launch) {
+  XF_EACH (event, launch->events) {
     size_t node = node_of(self, event);
     *XF_PUSH(self->scratch, self->launch_nodes) = node;
-    settled &= node != XF_NONE && self->nodes->items[node].launch_size >= self->launch.count;
+    settled &= node != XF_NONE && self->nodes->items[node].launch_size >= launch->events.count;
   }
   return settled;
 }
 
-static void finish_launch(replay *self) {
-  if (!self->launch.count) return;
-  const xf_site_outlook *first = &self->sites[self->launch.items[0].site];
-  size_t *next = &self->next[first->board];
+/* `follower` is the site of the annotated kernel that ends it, or NULL. */
+static void finish_launch(replay *self, track *launch, const xf_site_outlook *follower) {
+  if (!launch->events.count) return;
+  const xf_site_outlook *first = &self->sites[launch->events.items[0].site];
+  launch->then = follower && follower->board == first->board ? follower->position : XF_NONE;
+  size_t *next = &launch->next[first->board];
   if (first->position != XF_NONE) *next = first->position;
   const xf_join_result *joins =
-      is_settled(self) ? NULL : joins_of_launch(self, &self->boards[first->board], *next);
-  for (size_t i = 0; i < self->launch.count; i++) {
+      is_settled(self, launch) ? NULL : joins_of_launch(self, launch, &self->boards[first->board], *next);
+  for (size_t i = 0; i < launch->events.count; i++) {
     size_t index = self->launch_nodes.items[i];
     xf_graph_node *node = index == XF_NONE ? NULL : &self->nodes->items[index];
-    if (node && joins && node->launch_size < self->launch.count) {
+    if (node && joins && node->launch_size < launch->events.count) {
       node->join = joins[i];
-      node->launch_size = self->launch.count;
+      node->launch_size = launch->events.count;
     }
-    if (node) xf_totals_add(&node->totals, self->launch.items[i].duration_ps);
+    if (node) xf_totals_add(&node->totals, launch->events.items[i].duration_ps);
     const xf_join_result *join = node ? &node->join : &joins[i];
     if (join->slot != XF_NONE) *next = join->slot + 1;
-    self->visit(self->data, &self->launch.items[i], index, join);
+    self->visit(self->data, &launch->events.items[i], index, join);
   }
-  self->launch.count = 0;
+  launch->events.count = 0;
 }
 
-static bool continues_launch(const replay *self, const xf_launch_event *event) {
-  const xf_launch_event *first = self->launch.items;
+static bool continues_launch(const replay *self, const track *launch, const xf_launch_event *event) {
+  const xf_launch_event *first = launch->events.items;
   const xf_site_outlook *began = &self->sites[first->site], *now = &self->sites[event->site];
   return now->board == began->board && now->position == began->position &&
-         self->launch.count < LONGEST_LAUNCH &&
+         launch->events.count < LONGEST_LAUNCH &&
          (event->correlation == first->correlation || !self->timeline->shares_correlation_ids);
 }
 
 static void add_event(replay *self, const xf_launch_event *event) {
   const xf_site_outlook *outlook = &self->sites[event->site];
   if (outlook->clue) {
-    if (self->launch.count && !continues_launch(self, event)) finish_launch(self);
-    *XF_PUSH(self->scratch, self->launch) = *event;
+    track *launch = &self->tracks[outlook->clue->track];
+    if (launch->events.count && !continues_launch(self, launch, event)) finish_launch(self, launch, NULL);
+    *XF_PUSH(self->scratch, launch->events) = *event;
     return;
   }
   /* A kernel that kept its annotation shows how far its module has come. */
-  if (outlook->position != XF_NONE) {
-    finish_launch(self);
-    self->next[outlook->board] = outlook->position + 1;
+  for (size_t i = 0; i < XF_TRACKS && outlook->position != XF_NONE; i++) {
+    finish_launch(self, &self->tracks[i], outlook);
+    self->tracks[i].next[outlook->board] = outlook->position + 1;
   }
   self->visit(self->data, event, XF_NONE, &(xf_join_result){XF_NONE});
 }
@@ -171,14 +185,15 @@ bool xf_replay(xf_arena *arena, const xf_gpu_timeline *timeline, const xf_boards
   xf_arena *scratch = xf_arena_child(arena);
   replay self = {arena, scratch,        timeline, boards->sites, .known = {xf_arena_child(scratch)},
                  nodes, .visit = visit, data};
-  self.next = XF_NEW_ARRAY(scratch, size_t, boards->boards.count);
+  for (size_t i = 0; i < XF_TRACKS; i++)
+    self.tracks[i].next = XF_NEW_ARRAY(scratch, size_t, boards->boards.count);
   self.boards = xf_copy(scratch, boards->boards.items, boards->boards.count * sizeof *self.boards);
   for (size_t i = 0; i < boards->boards.count; i++) {
     self.boards[i].offered_in = XF_NEW_ARRAY(scratch, size_t, self.boards[i].schedule->slots.count);
   }
   xf_launch_cursor *cursor = xf_launches_start(scratch, timeline);
   for (xf_launch_event event; xf_launches_next(cursor, &event);) add_event(&self, &event);
-  finish_launch(&self);
+  for (size_t i = 0; i < XF_TRACKS; i++) finish_launch(&self, &self.tracks[i], NULL);
   bool failed = xf_launches_failed(cursor);
   xf_arena_free(scratch);
   return !failed;

@@ -8,7 +8,7 @@ typedef struct {
   xf_arena *arena;
   xf_program *program;
   xf_schedule *schedule;
-  size_t expected;
+  size_t expected[XF_TRACKS];
   bool *laid_out;        /* by computation. One with several callers stands at the first */
   uint64_t *fingerprint; /* by instruction, inside fusions */
   xf_int_map families;
@@ -89,18 +89,32 @@ static xf_slot_kind kind_of(const xf_matrix_op *matrix) {
   return matrix->backend == XF_BACKEND_RUNTIME ? XF_SLOT_COPY : XF_SLOT_OPAQUE;
 }
 
+/* A kernel is named after its instruction, or after the reduction or scatter in it whose result it prepares.
+ */
+static void remember_names(builder *self, const xf_slot *slot, size_t index) {
+  xf_map *names = &self->schedule->by_kernel_name;
+  remember(self->arena, names, slot->instruction->name, index);
+  if (slot->matrix->kernel_name) remember(self->arena, names, slot->matrix->kernel_name, index);
+  const xf_computation *body = xf_hlo_fused(slot->instruction);
+  if (!body || body->caller != slot->instruction) return;
+  XF_EACH (inner, body->instructions) {
+    if ((*inner)->opcode == XF_HLO_REDUCE || (*inner)->opcode == XF_HLO_SCATTER)
+      remember(self->arena, names, (*inner)->name, index);
+  }
+}
+
 static void add_slot(builder *self, const xf_instruction *instruction, size_t loop, bool is_optional) {
   const xf_matrix_op *matrix = xf_program_matrix_op(self->arena, self->program, instruction);
   if (matrix->launches == XF_LAUNCHES_NOTHING) return;
   xf_schedule *schedule = self->schedule;
   size_t index = schedule->slot_of[instruction->index] = schedule->slots.count;
-  xf_slot slot = {instruction, matrix, kind_of(matrix), XF_NONE, loop, self->expected};
-  if (slot.kind == XF_SLOT_GENERATED) {
-    slot.twins = family_of(self, hash_kernel(self, instruction, matrix));
-    remember(self->arena, &schedule->by_kernel_name,
-             matrix->kernel_name ? matrix->kernel_name : instruction->name, index);
-  }
-  self->expected += !is_optional && slot.kind <= XF_SLOT_PRODUCT;
+  xf_slot slot = {instruction, matrix, kind_of(matrix), XF_NONE, loop};
+  memcpy(slot.expected, self->expected, sizeof slot.expected);
+  slot.twins = slot.kind == XF_SLOT_GENERATED ? family_of(self, hash_kernel(self, instruction, matrix))
+                                              : schedule->family_count++;
+  remember_names(self, &slot, index);
+  self->expected[XF_TRACK_COMPUTE] += !is_optional && slot.kind <= XF_SLOT_PRODUCT;
+  self->expected[XF_TRACK_COLLECTIVE] += !is_optional && slot.kind == XF_SLOT_COLLECTIVE;
   *XF_PUSH(self->arena, schedule->slots) = slot;
 }
 
@@ -112,6 +126,7 @@ static void lay_out_loop(builder *self, const xf_instruction *instruction, size_
   *XF_PUSH(self->arena, schedule->loops) = (xf_loop){.first = schedule->slots.count, .outer = outer};
   /* The condition runs before the body, and not at all where XLA knows the trip count. */
   if (instruction->called.count > 1) lay_out(self, instruction->called.items[1], loop, true);
+  schedule->loops.items[loop].body = schedule->slots.count;
   if (instruction->called.count > 0) lay_out(self, instruction->called.items[0], loop, false);
   schedule->loops.items[loop].end = schedule->slots.count;
 }
@@ -146,12 +161,12 @@ const xf_schedule *xf_schedule_of(xf_arena *arena, xf_program *program) {
   builder self = {arena,
                   program,
                   schedule,
-                  0,
+                  {0},
                   XF_NEW_ARRAY(scratch, bool, module->computations.count),
                   XF_NEW_ARRAY(scratch, uint64_t, module->instructions.count)};
   *XF_PUSH(arena, schedule->loops) = (xf_loop){.outer = XF_NONE};
   lay_out(&self, module->entry, 0, false);
-  XF_PUSH(arena, schedule->slots)->expected = self.expected;
+  memcpy(XF_PUSH(arena, schedule->slots)->expected, self.expected, sizeof self.expected);
   schedule->loops.items[0].end = --schedule->slots.count;
   xf_arena_free(scratch);
   return program->schedule = schedule;

@@ -14,19 +14,23 @@ typedef enum {
   XF_SLOT_KINDS
 } xf_slot_kind;
 
+/* Collectives run beside the other kernels, at times of their own, and keep their order only among
+ * themselves. */
+typedef enum { XF_TRACK_COMPUTE, XF_TRACK_COLLECTIVE, XF_TRACKS } xf_track;
+
 typedef struct {
   const xf_instruction *instruction;
   const xf_matrix_op *matrix;
   xf_slot_kind kind;
-  size_t twins;    /* its family: slots of one family could share a kernel */
-  size_t loop;     /* the innermost that holds it */
-  size_t expected; /* how many slots before it are sure to launch something when their loop runs */
+  size_t twins;               /* its family: slots of one family could share a kernel */
+  size_t loop;                /* the innermost that holds it */
+  size_t expected[XF_TRACKS]; /* how many slots before it are sure to launch something when their loop runs */
 } xf_slot;
 
 /* The first is the whole module, which also runs again and again. */
 typedef struct {
-  size_t first, end; /* slots */
-  size_t outer;      /* XF_NONE for the first */
+  size_t first, body, end; /* slots; its condition has those before `body` */
+  size_t outer;            /* XF_NONE for the first */
 } xf_loop;
 
 typedef struct xf_schedule {

@@ -1,0 +1,254 @@
+"""How evidence is weighed. All durations here are made up, and so are the names that follow no grammar."""
+
+import pytest
+from support import Module, Profile, one
+
+FFMA = (
+    "sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_tilesize128x128x8_stage3_warpsize2x2x1_ffma_aligna4_alignc4"
+    "_execute_kernel__5x_cublas"
+)
+NVJET = "nvjet_tst_256x128_64x4_1x2_h_bz_coopA_NNT"
+REDUCE = "void cublasLt::splitKreduce_kernel<32, 16, int, float, __nv_bfloat16>(cublasSplitKParams<float>)"
+WINOGRAD = "volta_scudnn_winograd_128x128_ldg1_ldg4_relu_tile148t_nt_v1"
+SIZE = 8192
+FLOPS = 2 * SIZE**3
+
+
+def gemm(dtype="bf16", gpu="h100", **options):
+    module = Module()
+    a, b = module.parameters(f"{dtype}[{SIZE},{SIZE}]", f"{dtype}[{SIZE},{SIZE}]")
+    profile = Profile()
+    return profile, profile.add_gpu(gpu), module.cublas(a, b, **options)
+
+
+def at(teraflops):
+    return FLOPS / teraflops / 1000
+
+
+def verdict(kernel):
+    return kernel["uses_tensor_core"], kernel["confidence"], kernel["math_type"]
+
+
+def test_the_headline_matmul(report):
+    run = report("h100-bf16-matmul")
+    op = one(run["ops"], is_matrix="yes")
+    assert (op["matrix_flops"], op["executions"], op["eligible"]) == (2 * 32768**3, 10, "yes")
+    assert op["peak_flops"] == pytest.approx(132 * 4096 * 1.98e9)
+    assert op["utilization"] == pytest.approx(600 / 1070.5, rel=0.01)
+    kernel = run["kernels"][0]
+    assert verdict(kernel) == ("yes", "proven", "bf16")
+    assert kernel["math_type_confidence"] == "likely"
+
+
+def test_tf32_is_held_to_its_own_peak(report):
+    op = one(report("h100-tf32-matmul")["ops"], is_matrix="yes")
+    assert (op["storage_type"], op["math_type"]) == ("f32", "tf32")
+    assert op["utilization"] == pytest.approx(400 / 535.3, rel=0.01)
+
+
+def test_fp32_at_the_highest_precision_is_neither_eligible_nor_used(report):
+    kernel = report("h100-fp32-highest")["kernels"][0]
+    assert (kernel["eligible"], *verdict(kernel)) == ("no", "no", "likely", "f32")
+
+
+@pytest.mark.parametrize(("rate", "confidence"), [(600, "proven"), (60, "likely")])
+def test_only_a_high_rate_is_proof(report, rate, confidence):
+    profile, gpu, call = gemm()
+    gpu.launch("mystery", call, ns=at(rate), times=3)
+    assert verdict(report(profile)["kernels"][0]) == ("yes", confidence, "bf16")
+
+
+def test_a_name_outweighs_what_the_library_was_allowed_to_do(report):
+    profile, gpu, call = gemm("f32")
+    gpu.launch(FFMA, call, ns=at(50))
+    run = report(profile)
+    assert (run["kernels"][0]["eligible"], *verdict(run["kernels"][0])) == ("yes", "no", "likely", "f32")
+    assert not [finding for finding in run["findings"] if "disagree" in finding["code"]]
+
+
+def test_a_rate_outweighs_a_name_and_the_quarrel_is_reported(report):
+    profile, gpu, call = gemm("f32")
+    gpu.launch(FFMA, call, ns=at(400))
+    run = report(profile)
+    assert verdict(run["kernels"][0]) == ("yes", "proven", "tf32")
+    assert [finding for finding in run["findings"] if "disagree" in finding["code"]]
+
+
+def test_a_kernel_on_tensor_cores_makes_its_op_eligible(report):
+    profile, gpu, call = gemm("f32", precision="highest")
+    gpu.launch("cutlass_80_tensorop_s1688gemm_128x128_32x3_nn_align4", call, ns=at(20))
+    kernel = report(profile)["kernels"][0]
+    assert (kernel["eligible"], *verdict(kernel)) == ("yes", "yes", "likely", "tf32")
+
+
+def test_a_rate_above_the_16_bit_peak_proves_fp8(report):
+    profile, gpu, call = gemm("f8e4m3fn", target="__cublas$lt$matmul$f8", result="bf16")
+    gpu.launch("mystery", call, ns=at(1500))
+    kernel = report(profile)["kernels"][0]
+    assert (*verdict(kernel), kernel["math_type_confidence"]) == ("yes", "proven", "fp8", "proven")
+
+
+def test_a_rate_above_every_peak_is_reported_and_proves_nothing(report):
+    profile, gpu, call = gemm()
+    gpu.launch("mystery", call, ns=at(9000))
+    run = report(profile)
+    assert verdict(run["kernels"][0]) == ("yes", "likely", "bf16")
+    assert "above every" in one(run["kernels"][0]["evidence"], source="rate")["text"]
+    assert run["ops"][0]["utilization"] == pytest.approx(9000 / 1070.5, rel=0.01)
+
+
+@pytest.mark.parametrize("name", [WINOGRAD, "mystery"])
+def test_winograd_beats_the_cuda_cores_without_tensor_cores(report, name):
+    module = Module()
+    call = module.cudnn_convolution("f32[64,58,58,256]", "f32[3,3,256,256]")
+    profile = Profile()
+    flops = 2 * 64 * 56 * 56 * 9 * 256 * 256
+    profile.add_gpu("v100").launch(name, call, ns=flops / 28_000)
+    run = report(profile)
+    assert run["kernels"][0]["uses_tensor_core"] == "no"
+    assert run["ops"][0]["utilization"] > 1.5
+
+
+def test_packed_fp16_on_cuda_cores_is_no_proof(report):
+    profile, gpu, call = gemm("f16", "a100")
+    gpu.launch("mystery", call, ns=at(70))
+    assert report(profile)["kernels"][0]["confidence"] == "likely"
+
+
+def test_a_peak_from_the_user_proves_nothing(report, tmp_path):
+    profile, gpu, call = gemm()
+    gpu.plane.stats |= {"compute_cap_major": 15, "gpu_device_name": "Made-up GPU"}
+    gpu.launch("mystery", call, ns=at(600))
+    device = tmp_path / "device.json"
+    device.write_text('{"schema": 1, "peak_flops": {"bf16": 1e15, "f32": 1e12}}')
+    run = report(profile, "--device", device)
+    assert run["kernels"][0]["confidence"] != "proven"
+    assert run["devices"][0]["peak_flops"]["bf16"] == 1e15
+
+
+@pytest.mark.parametrize("gpu", ["p100", "gtx1660"])
+def test_a_gpu_without_tensor_cores_uses_none_whatever_the_name(report, gpu):
+    profile, device, call = gemm("f16", gpu)
+    device.launch("turing_fp16_s1688gemm_fp16_128x128_ldg8_f2f_nn", call, ns=at(2))
+    kernel = report(profile)["kernels"][0]
+    assert (kernel["eligible"], *verdict(kernel)[:2]) == ("no", "no", "proven")
+
+
+def test_no_evidence_is_unknown_and_never_no(report):
+    profile = Profile()
+    profile.add_gpu("h100").launch("mystery", ns=5000)
+    run = report(profile)
+    assert (run["kernels"][0]["eligible"], *verdict(run["kernels"][0])) == (
+        "unknown",
+        "unknown",
+        "unknown",
+        None,
+    )
+    assert run["summary"]["unknown_time_ns"] == run["summary"]["unattributed_time_ns"] == 5000
+
+
+def test_an_opaque_call_has_unknown_flops_and_the_totals_say_so(report):
+    module = Module()
+    call = module.custom_call("my_attention", "bf16[8,8]", *module.parameters("bf16[8,8]"))
+    profile = Profile()
+    profile.add_gpu("h100").launch("mystery", call, ns=7000)
+    run = report(profile)
+    assert (run["ops"][0]["matrix_flops"], run["summary"]["unknown_flops_time_ns"]) == (None, 7000)
+
+
+def test_a_dense_layer_counts_from_its_shapes(report):
+    module = Module()
+    call = module.cublas(*module.parameters("f32[2,73]", "f32[73,256]"))
+    profile = Profile()
+    profile.add_gpu("a100").launch("mystery", call)
+    assert report(profile)["ops"][0]["matrix_flops"] == 74_752
+
+
+@pytest.mark.parametrize("names", [(NVJET, REDUCE), ("first", "second")])
+def test_a_helper_owns_no_flops_but_its_time_is_the_ops(report, names):
+    profile, gpu, call = gemm()
+    gpu.execute(call, [(names[0], 2_000_000), (names[1], 50_000)], times=4)
+    run = report(profile)
+    assert (run["ops"][0]["executions"], run["ops"][0]["time_ns"]) == (4, 4 * 2_050_000)
+    product, helper = (one(run["kernels"], name=name) for name in names)
+    assert verdict(product) == ("yes", "proven", "bf16")
+    assert (helper["role"], helper["eligible"], *verdict(helper)) == ("helper", "yes", "no", "likely", None)
+    assert run["summary"]["tensor_core_time_ns"] == 4 * 2_000_000
+
+
+def test_of_two_nameless_kernels_of_like_length_neither_is_proven(report):
+    profile, gpu, call = gemm()
+    gpu.execute(call, [("first", 2_000_000), ("second", 1_900_000)])
+    run = report(profile)
+    assert one(run["kernels"], name="first")["confidence"] == "likely"
+    assert one(run["kernels"], name="second")["uses_tensor_core"] == "unknown"
+
+
+@pytest.mark.parametrize("told_by", ["scope", "sibling"])
+def test_a_kernel_launched_for_each_group_is_one_execution(report, told_by):
+    module = Module()
+    call = module.cudnn_convolution("f32[8,34,34,64]", "f32[3,3,64,64]")
+    after = module.elementwise(module.element(call))
+    profile = Profile()
+    gpu = profile.add_gpu("a100")
+    for _ in range(3):
+        gpu.execute(call, [("mystery", 20_000)] * 8)
+        if told_by == "sibling":
+            gpu.launch(None, after)
+    if told_by == "sibling":
+        for kernel in profile.kernels():
+            del kernel.stats["scope_range_id"]
+    assert one(report(profile)["ops"], hlo_op=call.name)["executions"] == 3
+
+
+def test_times_and_counts_add_up_over_gpus_and_hosts(xf, make_run):
+    profiles = []
+    for host in ("a", "b"):
+        profile, gpu, call = gemm()
+        profile.hostnames = [host]
+        for each in (gpu, profile.add_gpu("h100")):
+            each.launch(NVJET, call, ns=2_000_000, times=5)
+        profiles.append(profile)
+    (run,) = xf.json("report", make_run(*profiles))["runs"]
+    (op,) = run["ops"]
+    assert (op["executions"], op["time_ns"], op["matrix_flops"]) == (20, 40_000_000, FLOPS)
+    assert run["devices"][0]["count"] == 4
+
+
+@pytest.mark.parametrize(
+    ("op", "stats", "flops", "expected"),
+    [
+        ("dense/MatMul:MatMul", {"shape": "(half[128,784];half[784,16])"}, 2 * 128 * 784 * 16, "yes"),
+        ("dense/MatMul:MatMul", {"shape": "(half[128,256];half[128,256])"}, None, "yes"),
+        ("MatMul", {"shape": "(float[64,32];float[32,8])"}, 2 * 64 * 32 * 8, "no"),
+        ("b:BatchMatMulV2", {"shape": "(half[4,3,64,32];half[3,32,8])"}, 2 * 12 * 64 * 32 * 8, "yes"),
+        ("e:Einsum", {"shape": "(half[2,5,8,4];half[4,6])", "equation": "(...ij,jk->...ik)"}, 3840, "yes"),
+        ("e:Einsum", {"shape": "(half[8,4])", "equation": "(ij->ji)"}, 0, "no"),
+        ("c:Conv2DBackpropInput", {"shape": "(int32[4];half[3,3,8,8];half[1,8,8,8])"}, None, "yes"),
+        ("dense/MatMul:MatMul", {}, None, "unknown"),
+        ("bn:FusedBatchNormV3", {}, 0, "no"),
+        ("mine:MyOp", {}, None, "unknown"),
+    ],
+)
+def test_tensorflow_without_xla_goes_by_type_and_shapes(report, op, stats, flops, expected):
+    profile = Profile(jax=None)
+    profile.add_gpu("t4").launch("mystery", ns=1_000_000, times=2, tf_op=op, **stats)
+    run = report(profile)
+    assert run["kernels"][0]["uses_tensor_core"] == expected
+    assert (run["ops"][0]["matrix_flops"], run["ops"][0]["executions"]) == (flops, 2)
+
+
+def test_old_tensorflow_keeps_the_op_in_level_0(report):
+    profile = Profile(jax=None)
+    profile.add_gpu("t4").launch("volta_sgemm_128x64_nn", **{"level 0": "dense/MatMul:MatMul"})
+    kernel = report(profile)["kernels"][0]
+    assert (kernel["op_name"], kernel["eligible"], kernel["math_type"]) == ("dense/MatMul", "no", "f32")
+
+
+def test_absurd_durations_are_left_out_with_a_warning(report):
+    profile, gpu, call = gemm()
+    gpu.launch(NVJET, call, ns=2_000_000)
+    gpu.launch(NVJET, call).duration_ps = 2**62
+    run = report(profile)
+    assert (run["complete"], run["summary"]["kernel_time_ns"]) == (False, 2_000_000)
+    assert "absurd" in run["warnings"][0]
