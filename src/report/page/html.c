@@ -1,5 +1,7 @@
 #include "report/html.h"
 
+#include <math.h>
+
 #include "base/checked.h"
 #include "report/format.h"
 #include "report/page/markup.h"
@@ -14,7 +16,7 @@ static void put_facts(xf_buffer *out, const xf_run *run) {
   xf_put_element(out, "span", NULL, run->devices.count ? xf_show_devices(arena, run) : NULL);
   xf_put_element(out, "span", NULL, xf_show_environment(arena, &run->environment));
   xf_put_element(out, "span", NULL,
-                 run->hosts.count == 1 && hosts ? xf_format(arena, "host %s", hosts) : hosts);
+                 run->hosts.count == 1 && hosts ? xf_format(arena, "host: %s", hosts) : hosts);
   xf_put_element(out, "span", NULL, run->path);
   xf_put(out, "</p>\n");
   if (!run->complete) xf_put_element(out, "p", "warning", "Events are missing, so every total is partial.");
@@ -43,15 +45,19 @@ static void put_summary(xf_buffer *out, const xf_run *run) {
                      xf_show_share(arena, sum->unattributed_time_ns, total)));
   put_tile(out, "Kernel time", xf_show_time(arena, total),
            xf_format(arena, "%s of it in matrix ops", xf_show_share(arena, sum->matrix_time_ns, total)));
-  put_tile(out, "Utilisation", xf_show_percent(arena, sum->utilization),
-           xf_format(arena, "of each math type's peak; MFU against BF16 is %s",
-                     xf_show_percent(arena, sum->bf16_mfu)));
+  if (isnan(sum->utilization)) {
+    put_tile(out, "Utilisation", "unknown", "it needs the products' FLOPs and the GPU's peaks");
+  } else {
+    put_tile(out, "Utilisation", xf_show_percent(arena, sum->utilization),
+             xf_format(arena, "of each math type's peak; MFU against BF16 is %s",
+                       xf_show_percent(arena, sum->bf16_mfu)));
+  }
   if (sum->saving_ns > 0) {
     put_tile(out, "Could be saved", xf_show_time(arena, sum->saving_ns),
              xf_format(arena, "an estimate: %s of kernel time", xf_show_share(arena, sum->saving_ns, total)));
   }
   xf_put(out, "</dl>\n");
-  if (sum->unknown_flops_time_ns > 0) {
+  if (sum->unknown_flops_time_ns > 0 && !isnan(sum->utilization)) {
     xf_put_element(
         out, "p", "aside",
         xf_format(arena, "Utilisation leaves out the FLOPs of %s of kernel time, which are unknown.",

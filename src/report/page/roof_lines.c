@@ -4,18 +4,20 @@
 
 #include "report/format.h"
 
+/* "H100" of "NVIDIA H100 80GB HBM3", "RTX 5090", or "gfx942" of "AMD GPU (gfx942, 304 CUs)". */
+static xf_str model_of(const char *name) {
+  static const char *const preambles[] = {"NVIDIA ", "Tesla ", "GeForce ", "AMD ", "Instinct ", "GPU ("};
+  for (size_t i = 0; i < XF_COUNT(preambles); i++) {
+    if (xf_starts_with(name, preambles[i])) name += strlen(preambles[i]);
+  }
+  size_t first_digit = strcspn(name, "0123456789");
+  return (xf_str){name, first_digit + strcspn(name + first_digit, " -,)")};
+}
+
 /* What tells this GPU from the others, with a space after it, where there are others. */
 static const char *gpu_prefix(const xf_canvas *self, const xf_roof *roof) {
-  static const char *const makers[] = {"NVIDIA ", "Tesla ", "GeForce ", "AMD ", "Instinct "};
   if (!self->plot.has_several_gpus) return "";
-  const char *name = roof->gpu;
-  for (size_t i = 0; i < XF_COUNT(makers); i++) {
-    if (xf_starts_with(name, makers[i])) name += strlen(makers[i]);
-  }
-  size_t size = 0;
-  while (name[size] && name[size] != '(' && !(strchr(" -", name[size]) && strcspn(name, "0123456789") < size))
-    size++;
-  const char *model = xf_str_copy(self->arena, xf_str_trim((xf_str){name, size}));
+  const char *model = xf_str_copy(self->arena, model_of(roof->gpu));
   return xf_format(self->arena, "%s ", xf_fit_text(self->arena, model, 14));
 }
 

@@ -134,9 +134,11 @@ static const char *how_joined(xf_attribution attribution) {
 }
 
 void xf_put_kernels_table(xf_buffer *out, const xf_run *run) {
-  static const xf_table_column columns[] = {
-      {"Kernel", "name"},     {"Op", "name"},         {"Tensor Cores", "verdict"}, {"Math", "word"},
-      {"XProf says", "word"}, {"Launches", "number"}, {"Time", "number"},          {"Share", "number"},
+  const xf_table_column columns[] = {
+      {"Kernel", "name"},          {"Op", run->ops.count ? "name" : "word"},
+      {"Tensor Cores", "verdict"}, {"Math", "word"},
+      {"XProf says", "word"},      {"Launches", "number"},
+      {"Time", "number"},          {"Share", "number"},
   };
   xf_arena *arena = out->arena;
   xf_data_table table = xf_data_table_begin(out, "kernels", columns, XF_COUNT(columns));
