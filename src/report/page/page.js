@@ -4,6 +4,7 @@
 
 const FIRST_ROWS = 20;
 const MORE_ROWS = 200;
+const SEARCHED_DETAILS = /^(Kernel|Op|Instruction|Computes|Source)\b/;
 
 function add(parent, tag, className = "", text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -59,18 +60,21 @@ class DataTable {
     this.show(this.limit);
   }
 
-  // Every word must be in a cell, or in one of the whole names behind the shortened ones.
+  // A row's cells, and the whole names behind the shortened ones.
+  searchedText(row) {
+    const parts = row.slice(0, this.columns.length).map((cell) => this.text(cell));
+    for (let i = this.columns.length; i < row.length; i += 2) {
+      if (SEARCHED_DETAILS.test(this.text(row[i]))) parts.push(this.text(row[i + 1]));
+    }
+    return parts.join("\n").toLowerCase();
+  }
+
   matching() {
     const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
     if (!words.length) return this.rows;
-    this.lowered ??= this.texts.map((text) => text.toLowerCase());
-    const found = words.map((word) => this.lowered.map((text) => text.includes(word)));
     return this.rows.filter((row) => {
-      const searched = row.slice(0, this.columns.length).map((cell) => cell[0] ?? cell);
-      for (let i = this.columns.length; i < row.length; i += 2) {
-        if (/^(Kernel|Op|Instruction|Computes|Source)\b/.test(this.texts[row[i]])) searched.push(row[i + 1]);
-      }
-      return found.every((inText) => searched.some((index) => inText[index]));
+      row.searched ??= this.searchedText(row);
+      return words.every((word) => row.searched.includes(word));
     });
   }
 

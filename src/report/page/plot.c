@@ -53,12 +53,21 @@ static const char *tooltip(const xf_canvas *self, const xf_point *point) {
   return text.data;
 }
 
+/* Of the longest point. Where many are nearly as long, all shrink, so that they do not melt into one shape.
+ */
+static double largest_radius(const xf_canvas *self) {
+  double total_ns = 0;
+  XF_EACH (point, self->plot.points) total_ns += (double)point->time_ns;
+  return fmax(4, fmin(14, 70 * sqrt((double)self->plot.points.items[0].time_ns / total_ns)));
+}
+
 /* The largest first, so that none hides a smaller one. */
 static void put_points(xf_canvas *self) {
+  double largest = largest_radius(self);
   XF_EACH (point, self->plot.points) {
     double share = (double)point->time_ns / (double)self->plot.points.items[0].time_ns;
-    xf_disc disc = {xf_canvas_x(self, point->intensity), xf_canvas_y(self, point->rate),
-                    fmax(3.5, 14 * sqrt(share))};
+    double radius = fmax(3, largest * sqrt(share));
+    xf_disc disc = {xf_canvas_x(self, point->intensity), xf_canvas_y(self, point->rate), radius};
     *XF_PUSH(self->arena, self->room.discs) = disc;
     const char *css_class =
         xf_format(self->arena, "point %s", xf_canvas_colour(self, point->run, point->op->math_type));
