@@ -43,6 +43,22 @@ static const char *message_of(xf_arena *arena, const xf_strides *strides) {
   return xf_buffer_text(&out);
 }
 
+/* One odd size is N in a layer's forward product and K in its backward one, and one change mends both. */
+static const char *key_of(xf_arena *arena, const xf_strides *strides) {
+  xf_buffer out = {arena};
+  int64_t last = 0;
+  for (size_t told = 0; told < strides->count; told++) {
+    const xf_odd_stride *next = NULL;
+    for (const xf_odd_stride *odd = strides->odd; odd < strides->odd + strides->count; odd++) {
+      if (odd->elements > last && (!next || odd->elements < next->elements)) next = odd;
+    }
+    if (!next) break;
+    xf_putf(&out, "%s %lld %d,", next->label ? "size" : "offset", (long long)next->elements, (int)next->type);
+    last = next->elements;
+  }
+  return xf_buffer_text(&out);
+}
+
 static const char *remedy_of(xf_arena *arena, const xf_strides *strides) {
   xf_buffer out = {arena};
   bool is_small = false;
@@ -113,6 +129,7 @@ static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_stri
   xf_arena *arena = finder->arena;
   xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message_of(arena, strides),
                                remedy_of(arena, strides));
+  found->key = key_of(arena, strides);
   found->saving_method = saving_method;
   int64_t worst_bits = XF_ALIGNMENT_BITS, overhead_ns = 0;
   bool is_padded = false, has_offset = false;

@@ -21,7 +21,8 @@ double xf_headroom(const xf_unit *unit, double peak) {
 
 double xf_peak_in_use(const xf_unit *unit) {
   const xf_peak *peak = &unit->gpu->peaks[unit->kernel->math_type];
-  if (unit->kernel->uses_tensor_core == XF_YES) return peak->tensor;
+  if (unit->kernel->uses_tensor_core == XF_YES)
+    return peak->tensor / (unit->op ? XF_MAX(unit->op->passes, 1) : 1);
   return peak->scalar > 0 ? peak->scalar : unit->gpu->peaks[XF_MATH_F32].scalar;
 }
 

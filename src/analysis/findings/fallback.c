@@ -44,9 +44,12 @@ static xf_math asked_math(const product *of) {
   return is_bf16 ? XF_MATH_BF16 : XF_MATH_UNKNOWN;
 }
 
-/* Where the kernel's own arithmetic is not known, it is at least as wide as what it was given. */
+/* Where the kernel's own arithmetic is not known, it is at least as wide as what it was given. The names of
+ * attention kernels do not tell FP8 from FP16 reliably. */
 static xf_math ran_math(const xf_unit *unit) {
-  return unit->kernel->math_type ? unit->kernel->math_type : xf_math_of_dtype(unit->product->lhs_type);
+  const xf_kernel *kernel = unit->kernel;
+  bool is_doubtful = unit->matrix->kind == XF_MATRIX_ATTENTION && kernel->math_type_confidence < XF_PROVEN;
+  return kernel->math_type && !is_doubtful ? kernel->math_type : xf_math_of_dtype(unit->product->lhs_type);
 }
 
 static bool either_is(const product *of, xf_dtype type) {
@@ -201,9 +204,27 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
   *XF_PUSH(arena, found->closing) = describe_environment(finder, unit->gpu);
 }
 
+/* An op may have several kernels, and counts once. */
+typedef struct {
+  bool member, affected;
+} counted_as;
+
+static void count_op(xf_population *among, const xf_unit *unit, counted_as *counted) {
+  if (!counted->member) {
+    counted->member = true;
+    among->count++;
+    among->time_ns = xf_add(among->time_ns, unit->op->time_ns);
+  }
+  if (unit->fell_back && !counted->affected) {
+    counted->affected = true;
+    among->affected++;
+    among->affected_ns = xf_add(among->affected_ns, unit->op->time_ns);
+  }
+}
+
 void xf_find_fallbacks(xf_finder *finder) {
   xf_population *populations = XF_NEW_ARRAY(finder->arena, xf_population, XF_MATH_COUNT);
-  bool *is_counted = XF_NEW_ARRAY(finder->arena, bool, finder->run->ops.count);
+  counted_as *counted = XF_NEW_ARRAY(finder->arena, counted_as, finder->run->ops.count);
   xf_written written = {0};
   XF_EACH (unit, finder->units) {
     if (!unit->product) continue;
@@ -212,11 +233,9 @@ void xf_find_fallbacks(xf_finder *finder) {
     of.asked = asked_math(&of);
     if (!of.asked) continue;
     xf_population *among = &populations[of.asked];
-    if (!is_counted[unit->kernel->op])
-      *among = (xf_population){xf_math_label(of.asked), among->count + 1,
-                               xf_add(among->time_ns, unit->op->time_ns)};
-    is_counted[unit->kernel->op] = true;
+    among->label = xf_math_label(of.asked);
     unit->fell_back = xf_math_bits(of.ran) > xf_math_bits(of.asked);
+    count_op(among, unit, &counted[unit->kernel->op]);
     if (unit->fell_back) report(finder, &of, among);
   }
 }

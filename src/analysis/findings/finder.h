@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   const char *label;
   int64_t count, time_ns;
+  int64_t affected, affected_ns; /* by all findings of the code */
 } xf_population;
 
 /* The time that a change would take off one kernel; negative if there is no estimate. */
@@ -35,7 +36,8 @@ typedef struct {
 typedef struct {
   xf_finding_code code;
   const char *message, *remedy, *saving_method;
-  size_t op; /* or XF_NONE */
+  const char *key; /* what like cases have in common, if that is not their message */
+  size_t op;       /* or XF_NONE */
   XF_VEC(xf_claim) claims;
   xf_strings evidence;        /* of this case */
   xf_strings closing;         /* evidence that holds for the whole finding, and comes last */
@@ -80,7 +82,7 @@ const char *xf_describe_share(xf_arena *arena, int64_t part, int64_t whole);
 
 /* The share of its op's time that a unit could lose at best if it ran at `peak`; NAN if that is not known. */
 double xf_headroom(const xf_unit *unit, double peak);
-/* The peak of the units and the arithmetic on which it ran, or 0. */
+/* The most useful FLOP/s on the units, in the arithmetic and with the passes that it ran with; or 0. */
 double xf_peak_in_use(const xf_unit *unit);
 /* What running on Tensor Cores in `math` would save; negative if there is no estimate. */
 int64_t xf_saving_in(const xf_unit *unit, xf_math math);

@@ -63,7 +63,8 @@ static groups gather(const xf_finder *finder) {
   groups all = {0}, kept = {0};
   xf_map index = {0};
   XF_EACH (found, finder->cases) {
-    xf_str key = xf_str_of(xf_format(finder->arena, "%d %s", found->code, found->message));
+    xf_str key =
+        xf_str_of(xf_format(finder->arena, "%d %s", found->code, found->key ? found->key : found->message));
     size_t *place = xf_map_slot(finder->arena, &index, key);
     if (*place == XF_NONE) {
       *place = all.count;
@@ -150,6 +151,12 @@ static void list_evidence(xf_arena *arena, const xf_finder *finder, const group 
   }
   if (distinct.count > most)
     *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", distinct.count - most);
+  const xf_population *among = first->among;
+  if (among && (size_t)among->affected > like->ops.count)
+    *XF_PUSH(arena, *lines) =
+        xf_format(arena, "For all causes together, that is %lld of %lld %s ops, %s of their time.",
+                  (long long)among->affected, (long long)among->count, among->label,
+                  xf_describe_share(finder->arena, among->affected_ns, among->time_ns));
   XF_EACH (line, first->closing) *XF_PUSH(arena, *lines) = xf_strdup(arena, *line);
 }
 

@@ -84,8 +84,7 @@ static bool is_compute_bound(const xf_unit *unit, double useful) {
   const xf_op *op = unit->op;
   double peak = xf_peak_in_use(unit), bandwidth = unit->gpu->bytes_per_second;
   if (!(peak > 0 && bandwidth > 0) || op->bytes <= 0 || op->matrix_flops <= 0) return false;
-  return (double)op->matrix_flops * (double)XF_MAX(op->passes, 1) / useful / peak >
-         (double)op->bytes / bandwidth;
+  return (double)op->matrix_flops / useful / peak > (double)op->bytes / bandwidth;
 }
 
 /* Such kernels share the tiles of K among blocks, or pair blocks up on a tile, so tiles are not what is

@@ -42,8 +42,6 @@ static int64_t start_of(const xf_instruction *slice) {
   return offset;
 }
 
-/* Whether the dimension that is contiguous in a square operand is the contracted one cannot be told from its
- * size, and need not be: both are then odd. */
 static void judge_operand(xf_strides *strides, const xf_product *product, bool is_left, bool is_split) {
   const xf_instruction *operand = is_left ? product->lhs : product->rhs;
   xf_origin origin = xf_origin_of(operand);

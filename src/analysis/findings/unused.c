@@ -85,8 +85,8 @@ static void report_unused(xf_finder *finder, const xf_unit *unit) {
 
 void xf_find_unused_tensor_cores(xf_finder *finder) {
   XF_EACH (unit, finder->units) {
-    if (unit->kernel->uses_tensor_core != XF_NO || unit->fell_back || is_thin(unit)) continue;
+    if (unit->kernel->uses_tensor_core != XF_NO || is_thin(unit)) continue;
     if (unit->kernel->eligible == XF_YES) report_unused(finder, unit);
-    if (unit->kernel->eligible == XF_NO) report_not_eligible(finder, unit);
+    if (unit->kernel->eligible == XF_NO && !unit->fell_back) report_not_eligible(finder, unit);
   }
 }
