@@ -11,3 +11,4 @@ sources += files(
   'text_findings.c',
   'text_ops.c',
 )
+unit_tests += {'report_text': files('text_test.c')}
