@@ -8,7 +8,8 @@ static xf_run awkward_run(xf_arena *arena) {
       ->matrix_flops = INT64_MAX;
   add_loose_kernel(arena, &run, "mystery", XF_MATH_UNKNOWN, 9007199254740993);
   *XF_PUSH(arena, run.kernels.items[0].evidence) = (xf_evidence){"rate", "Fast.", XF_YES, XF_PROVEN};
-  *XF_PUSH(arena, add_finding(arena, &run, "misaligned", 0, 5)->evidence) = "Odd.";
+  xf_finding *finding = add_finding(arena, &run, "misaligned", 0, 5);
+  *XF_PUSH(arena, finding->evidence) = "Odd.";
   run.devices.items[0].bytes_per_second = 1234567890123456.0;
   xf_summarize(arena, &run);
   return run;
