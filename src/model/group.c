@@ -123,7 +123,7 @@ xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by) {
   XF_EACH (kernel, run->kernels) {
     const char *name = xf_group_of(scratch, run, kernel, by);
     size_t *slot = xf_map_slot(scratch, &by_name, xf_str_of(name));
-    if (*slot == XF_NONE) {
+    if (*slot >= growing.count) {
       *slot = growing.count;
       XF_PUSH(scratch, growing)->group.name = xf_strdup(arena, name);
     }

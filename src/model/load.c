@@ -66,6 +66,7 @@ const cJSON *xf_json_parse_exact(xf_arena *arena, xf_str text) {
 }
 
 static double read_real(const cJSON *item) {
+  if (!item) return NAN;
   if (cJSON_IsNumber(item)) return item->valuedouble;
   if (!cJSON_IsString(item) || !isdigit((unsigned char)item->valuestring[0])) return NAN;
   char *end;
@@ -74,8 +75,9 @@ static double read_real(const cJSON *item) {
 }
 
 static int read_word(const xf_column *column, const cJSON *item) {
-  for (int value = 0; cJSON_IsString(item) && value < MOST_WORDS; value++) {
-    if (column->word(value) && xf_equal(column->word(value), item->valuestring)) return value;
+  const char *word = cJSON_GetStringValue(item);
+  for (int value = 0; word && value < MOST_WORDS; value++) {
+    if (column->word(value) && xf_equal(column->word(value), word)) return value;
   }
   return 0;
 }
@@ -117,7 +119,7 @@ static void read_cell(xf_arena *arena, const xf_column *column, const cJSON *ite
 
 static void read_column(xf_arena *arena, const xf_column *column, const cJSON *item, void *row) {
   if (column->multiplicity == XF_MANY) {
-    size_t count = cJSON_IsArray(item) ? (size_t)cJSON_GetArraySize(item) : 0;
+    size_t count = item && cJSON_IsArray(item) ? (size_t)cJSON_GetArraySize(item) : 0;
     xf_cells cells = xf_column_allocate(arena, column, row, count);
     const cJSON *element = count ? item->child : NULL;
     for (size_t i = 0; i < count; i++, element = element->next) {
