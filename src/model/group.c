@@ -75,7 +75,7 @@ const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t widt
   static const char gap[] = "...";
   size_t start = name.size - (XF_MAX(width, strlen(gap)) - strlen(gap));
   const char *slash = memchr(name.data + start, '/', name.size - start);
-  if (slash) start = (size_t)(slash - name.data);
+  if (slash && (size_t)(slash - name.data) - start <= width / 3) start = (size_t)(slash - name.data);
   while (start < name.size && ((unsigned char)name.data[start] & 0xc0) == 0x80) start++;
   return xf_format(arena, "%s%s", gap, xf_str_copy(arena, (xf_str){name.data + start, name.size - start}));
 }

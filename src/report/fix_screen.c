@@ -85,8 +85,8 @@ static void say_shares(xf_screen *screen, const xf_run *run) {
       {sums->tensor_core_time_ns, "by xplane-fix", XF_BOLD},
       {sums->unknown_time_ns, "unknown", sums->unknown_time_ns ? XF_DOUBT : XF_PLAIN},
   };
-  xf_heading(screen, "On Tensor Cores,",
-             xf_format(arena, "of %s of kernel time", xf_show_time(arena, sums->kernel_time_ns)));
+  xf_heading(screen, "Kernel time",
+             xf_format(arena, "%s, of which on Tensor Cores", xf_show_time(arena, sums->kernel_time_ns)));
   xf_table table = xf_table_start(screen, "rl", NULL);
   for (size_t i = 0; i < XF_COUNT(shares); i++) {
     const char *share = xf_show_share(arena, shares[i].time_ns, sums->kernel_time_ns);

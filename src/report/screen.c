@@ -3,7 +3,7 @@
 #include "base/checked.h"
 
 enum { DEFAULT_WIDTH = 100, LEAST_WIDTH = 40, MOST_WIDTH = 200, MOST_PROSE_WIDTH = 120 };
-enum { TABLE_INDENT = 2, COLUMN_GAP = 2, LEAST_NAME_WIDTH = 24 };
+enum { TABLE_INDENT = 2, COLUMN_GAP = 2, LEAST_NAME_WIDTH = 24, REMARK_CELL = 2 };
 
 typedef struct {
   uint32_t first, last;
@@ -140,7 +140,8 @@ void xf_say_labeled(xf_screen *screen, size_t start, xf_tone tone, const char *l
 
 void xf_heading(xf_screen *screen, const char *title, const char *remark) {
   xf_put_char(screen->out, '\n');
-  xf_say_labeled(screen, 0, XF_BOLD, title, 2, remark ? remark : "");
+  xf_say_labeled(screen, 0, XF_BOLD, remark ? xf_format(screen->arena, "%s:", title) : title, 2,
+                 remark ? remark : "");
 }
 
 static bool is_inside_character(char c) { return ((unsigned char)c & 0xc0) == 0x80; }
@@ -161,7 +162,7 @@ const char *xf_cut_start(xf_arena *arena, const char *text, size_t width) {
 }
 
 xf_table xf_table_start(xf_screen *screen, const char *alignment, const char *const *titles) {
-  xf_table table = {alignment};
+  xf_table table = {alignment, titles != NULL};
   xf_table_row head = {0};
   for (size_t i = 0; titles && alignment[i]; i++) head.cells[i] = (xf_table_cell){titles[i], XF_DIM};
   if (titles) xf_table_add(screen, &table, head);
@@ -173,17 +174,19 @@ void xf_table_add(xf_screen *screen, xf_table *table, xf_table_row row) {
 }
 
 /* The shortener sees the name as it was written; what escaping adds is cut afterwards. */
-static const char *fit(xf_screen *screen, xf_shortener *shorten, const char *text, size_t room) {
+static const char *fit(xf_screen *screen, xf_shortener *shorten, const char *text, size_t column) {
   if (!shorten || !text) return harmless(screen->arena, text);
+  size_t room = XF_MAX(screen->width - XF_MIN(column, screen->width), LEAST_NAME_WIDTH);
   return xf_cut_end(screen->arena, harmless(screen->arena, shorten(screen->arena, text, room)), room);
 }
 
 static void put_row(xf_screen *screen, const xf_table *table, const size_t *widths, const xf_table_row *row) {
-  size_t last = strlen(table->alignment) - 1, column = TABLE_INDENT, room = 0;
+  size_t last = strlen(table->alignment) - 1, column = TABLE_INDENT, remark_column = TABLE_INDENT;
   put_spaces(screen, TABLE_INDENT);
   for (size_t i = 0; i <= last; i++) {
-    room = XF_MAX(screen->width - XF_MIN(column, screen->width), LEAST_NAME_WIDTH);
-    xf_str text = xf_str_of(fit(screen, i == last ? row->shorten : NULL, row->cells[i].text, room));
+    if (i == REMARK_CELL) remark_column = column;
+    if (!widths[i]) continue;
+    xf_str text = xf_str_of(fit(screen, i == last ? row->shorten : NULL, row->cells[i].text, column));
     bool is_right = table->alignment[i] == 'r';
     size_t padding = widths[i] - XF_MIN(width_of(text), widths[i]);
     if (is_right) put_spaces(screen, padding);
@@ -194,18 +197,25 @@ static void put_row(xf_screen *screen, const xf_table *table, const size_t *widt
   }
   xf_end_line(screen);
   if (!row->remark) return;
-  put_spaces(screen, column);
-  put_toned(screen, XF_DIM, xf_str_of(fit(screen, xf_cut_end, row->remark, room)));
+  put_spaces(screen, remark_column);
+  put_toned(screen, XF_DIM, xf_str_of(fit(screen, xf_cut_end, row->remark, remark_column)));
   xf_end_line(screen);
+}
+
+/* 0 for a column that has nothing to say, whose room the names need. */
+static size_t column_width(xf_screen *screen, const xf_table *table, size_t column) {
+  size_t widest = 0;
+  bool is_empty = table->has_titles;
+  XF_EACH (row, table->rows) {
+    size_t width = width_of(xf_str_of(harmless(screen->arena, row->cells[column].text)));
+    widest = XF_MAX(widest, width);
+    is_empty &= row == table->rows.items || xf_equal(row->cells[column].text, "-");
+  }
+  return is_empty && table->alignment[column + 1] ? 0 : widest;
 }
 
 void xf_table_end(xf_screen *screen, const xf_table *table) {
   size_t widths[XF_MOST_TABLE_COLUMNS] = {0};
-  XF_EACH (row, table->rows) {
-    for (size_t i = 0; table->alignment[i]; i++) {
-      size_t width = width_of(xf_str_of(harmless(screen->arena, row->cells[i].text)));
-      widths[i] = XF_MAX(widths[i], width);
-    }
-  }
+  for (size_t i = 0; table->alignment[i]; i++) widths[i] = column_width(screen, table, i);
   XF_EACH (row, table->rows) put_row(screen, table, widths, row);
 }

@@ -46,15 +46,16 @@ enum { XF_MOST_TABLE_COLUMNS = 8 };
 typedef struct {
   xf_table_cell cells[XF_MOST_TABLE_COLUMNS];
   xf_shortener *shorten; /* fits the last cell into the width that is left; NULL to leave it whole */
-  const char *remark;    /* a line below the last cell, or NULL */
+  const char *remark;    /* a line below the row, or NULL */
 } xf_table_row;
 
 typedef struct {
   const char *alignment; /* 'l' or 'r' for each column */
+  bool has_titles;
   XF_VEC(xf_table_row) rows;
 } xf_table;
 
-/* `titles` has one for each column, or is NULL. */
+/* `titles` has one for each column, or is NULL. A titled column of nothing but "-" is left out. */
 xf_table xf_table_start(xf_screen *screen, const char *alignment, const char *const *titles);
 void xf_table_add(xf_screen *screen, xf_table *table, xf_table_row row);
 void xf_table_end(xf_screen *screen, const xf_table *table);

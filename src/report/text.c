@@ -134,8 +134,7 @@ static void say_utilization(xf_screen *screen, const xf_run *run) {
   if (!(sums->matrix_flops > 0)) {
     xf_heading(
         screen, "Utilisation",
-        xf_format(arena,
-                  "is unknown: the profile gives no FLOPs for the %s in which products ran or may have.",
+        xf_format(arena, "unknown. The profile gives no FLOPs for the %s in which products ran or may have.",
                   left_out));
     return;
   }

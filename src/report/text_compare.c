@@ -129,13 +129,12 @@ static void say_changes(xf_screen *screen, const xf_diff *diff) {
       arena, "%s unchanged",
       xf_show_counted(arena, (int64_t)xf_diff_unchanged(diff), diff->after->ops.count ? "op" : "kernel"));
   if (!diff->changed) {
-    xf_heading(screen, "No changes:", unchanged);
+    xf_heading(screen, "No changes", unchanged);
     return;
   }
-  xf_heading(screen, xf_format(arena, "%s,", xf_show_counted(arena, (int64_t)diff->changed, "change")),
-             xf_format(arena, "%s. Net effect on the %s of AFTER: %s", unchanged,
-                       xf_show_time(arena, diff->after->summary.kernel_time_ns),
-                       show_effect(arena, diff->effect_ns)));
+  xf_heading(screen, xf_show_counted(arena, (int64_t)diff->changed, "change"),
+             xf_format(arena, "%s in all on the %s of AFTER; %s", show_effect(arena, diff->effect_ns),
+                       xf_show_time(arena, diff->after->summary.kernel_time_ns), unchanged));
   size_t shown = 0;
   for (size_t i = 0; i < diff->changed && shown < 2 * (size_t)MOST_CHANGES; i++) {
     if (i >= MOST_CHANGES && !changes_arithmetic(&diff->pairs.items[i])) continue;

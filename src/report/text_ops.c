@@ -5,7 +5,7 @@
 #include "gpu/kernel_name.h"
 #include "report/sections.h"
 
-enum { MOST_OPS = 8, MOST_GROUPS = 30 };
+enum { MOST_OPS = 8, MOST_GROUPS = 30, KERNEL_WIDTH = 56 };
 
 /* Like ops, such as one product in each of 48 layers. */
 typedef struct {
@@ -68,9 +68,11 @@ static const char *file_name_of(const char *source) {
 static const char *remark_on(xf_arena *arena, const xf_side *side) {
   if (!side->op) return NULL;
   const char *source = file_name_of(side->op->source);
-  const char *what = side->is_matrix && side->op->signature ? side->op->signature : NULL;
+  const char *what = side->is_matrix ? side->op->signature : NULL;
+  if (!what && !xf_is_empty(side->op->op_name))
+    what = xf_kernel_name_shorten(arena, side->kernel_names, KERNEL_WIDTH);
   if (source && what) return xf_format(arena, "%s, %s", source, what);
-  return what;
+  return what ? what : source;
 }
 
 void xf_say_largest_ops(xf_screen *screen, const xf_run *run) {
