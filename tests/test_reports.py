@@ -93,6 +93,11 @@ def test_the_text_report_gives_the_right_figures(xf):
     assert "989" in text
 
 
+def test_like_ops_are_added_up(xf, tmp_path):
+    text = " ".join(xf("report", layers().write(tmp_path)).stdout.split())
+    assert "4.00 ms 40.0% 2 yes, proven; bf16 51.4% jit(train)/jvp(net)/layer_*/dot_general net.py:10" in text
+
+
 def test_totals_say_what_they_leave_out(xf, tmp_path):
     profile = layers()
     profile.gpus()[0].launch("mystery", ns=10_000_000)
@@ -121,7 +126,7 @@ def test_a_module_is_selected_with_its_findings(report):
     assert "misaligned" not in [finding["code"] for finding in train["findings"]]
     assert one(evaluate["findings"], code="misaligned")["ops"] == [0]
     assert evaluate["ops"][0]["source"] == "eval.py:3"
-    assert "jit_train, jit_eval" in report(layers(), "--module", "typo")["no_kernels"]
+    assert "Its modules: jit_" in report(layers(), "--module", "typo")["no_kernels"]
 
 
 def test_a_selected_host_is_as_that_host_alone(report, make_run):

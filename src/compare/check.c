@@ -150,7 +150,7 @@ static const char *hides_fallback(const xf_op *op, const xf_kernel *kernel) {
 /* What keeps a finding from being raised on a product where it should be; or NULL. */
 static const char *hides_finding(xf_finding_code code, const xf_run *run, const xf_kernel *kernel) {
   const xf_op *op = xf_op_of(run, kernel);
-  const char *no_shapes = op && op->signature && op->is_matrix == XF_YES ? NULL : "its shapes are unknown";
+  const char *no_shapes = op && op->matrix_flops > 0 ? NULL : "its shapes are unknown";
   const char *no_eligibility = kernel->eligible == XF_UNKNOWN ? "whether it is eligible is unknown" : NULL;
   switch (code) {
     case XF_FINDING_PRECISION_FALLBACK: return hides_fallback(op, kernel);

@@ -64,6 +64,26 @@ const char *xf_scope_of(xf_arena *arena, const char *op_name) {
   return outermost.size ? xf_str_copy(arena, outermost) : NULL;
 }
 
+#define GAP "..."
+
+/* The end of a path that is longer than `width`, from a slash on unless that wastes much of the room. */
+static xf_str tail_of(xf_str path, size_t width) {
+  const char *end = path.data + path.size, *start = end - width;
+  const char *slash = memchr(start, '/', width);
+  if (slash && (size_t)(slash - start) <= width / 3) start = slash;
+  while (start < end && ((unsigned char)*start & 0xc0) == 0x80) start++;
+  return (xf_str){start, (size_t)(end - start)};
+}
+
+/* The first part that ends in a number, or in a star for several: as a rule, the layer. Or an empty view. */
+static xf_str numbered_part(xf_str path) {
+  while (path.size) {
+    xf_str part = authored_part(cut_component(&path));
+    if (part.size && strchr("0123456789*", part.data[part.size - 1])) return part;
+  }
+  return (xf_str){0};
+}
+
 const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t width) {
   if (!op_name) return NULL;
   xf_str all = xf_str_of(op_name), name = xf_str_cut(&all, ';'), rest = name, last = name;
@@ -72,12 +92,13 @@ const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t widt
   if (parameters && parameters > last.data) name.size = (size_t)(parameters - name.data);
   if (name.size <= width) return xf_str_copy(arena, name);
 
-  static const char gap[] = "...";
-  size_t start = name.size - (XF_MAX(width, strlen(gap)) - strlen(gap));
-  const char *slash = memchr(name.data + start, '/', name.size - start);
-  if (slash && (size_t)(slash - name.data) - start <= width / 3) start = (size_t)(slash - name.data);
-  while (start < name.size && ((unsigned char)name.data[start] & 0xc0) == 0x80) start++;
-  return xf_format(arena, "%s%s", gap, xf_str_copy(arena, (xf_str){name.data + start, name.size - start}));
+  size_t room = XF_MAX(width, strlen(GAP)) - strlen(GAP);
+  xf_str layer = numbered_part(name), tail = tail_of(name, XF_MIN(room, name.size));
+  if (!layer.size || layer.data >= tail.data || layer.size >= room / 2) {
+    return xf_format(arena, GAP "%s", xf_str_copy(arena, tail));
+  }
+  tail = tail_of(name, room - layer.size - 1);
+  return xf_format(arena, "%s/" GAP "%s", xf_str_copy(arena, layer), xf_str_copy(arena, tail));
 }
 
 const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by) {

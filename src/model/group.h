@@ -26,8 +26,8 @@ xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by);
 /* The layer that an op_name is in: its path without the primitive at the end, and without what jit and
  * differentiation added, so that a layer's forward and backward ops share it. NULL if it has no path. */
 const char *xf_scope_of(xf_arena *arena, const char *op_name);
-/* The end of an op_name, which says the most, in at most `width` bytes and without the primitive's
- * parameters. NULL for NULL. Not escaped. */
+/* The layer and the end of an op_name, which say the most, in at most `width` bytes and without the
+ * primitive's parameters. NULL for NULL. Not escaped. */
 const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t width);
 /* The name of the group that a kernel is in, or NULL. */
 const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by);

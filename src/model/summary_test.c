@@ -110,7 +110,8 @@ static void scopes_are_what_the_author_named(void **state) {
   for (size_t i = 0; i < XF_COUNT(cases); i++)
     assert_true(xf_equal(xf_scope_of(*state, cases[i][0]), cases[i][1]));
   assert_string_equal(xf_op_name_shorten(*state, "jit(f)/layer_0/mlp/dot_general[x=(1,2)]", 24),
-                      ".../mlp/dot_general");
+                      "layer_0/.../dot_general");
+  assert_string_equal(xf_op_name_shorten(*state, "jit(f)/model/mlp/dot_general", 20), ".../mlp/dot_general");
 }
 
 static void groups_hold_every_kernel_once(void **state) {

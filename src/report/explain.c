@@ -70,9 +70,8 @@ static void say_evidence(xf_screen *screen, const xf_kernel *kernel) {
                              ? ""
                              : xf_format(screen->arena, " (%s, %s)", xf_answer_name(evidence->says),
                                          xf_confidence_name(evidence->strength));
-    xf_say_labeled(screen, KERNEL_MARGIN, XF_DIM,
-                   xf_format(screen->arena, "%-*s", VALUE_COLUMN - KERNEL_MARGIN - 1, label),
-                   VALUE_COLUMN + 2,
+    const char *margin = xf_format(screen->arena, "%-*s-", VALUE_COLUMN - KERNEL_MARGIN, label);
+    xf_say_labeled(screen, KERNEL_MARGIN, XF_DIM, margin, VALUE_COLUMN + 2,
                    xf_format(screen->arena, "%s%s: %s", evidence->source, weight, evidence->text));
     label = "";
   }

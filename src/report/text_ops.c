@@ -68,11 +68,34 @@ static const char *file_name_of(const char *source) {
 static const char *remark_on(xf_arena *arena, const xf_side *side) {
   if (!side->op) return NULL;
   const char *source = file_name_of(side->op->source);
-  const char *what = side->is_matrix ? side->op->signature : NULL;
+  const char *what = side->is_matrix && xf_contains(side->op->signature, "[") ? side->op->signature : NULL;
   if (!what && !xf_is_empty(side->op->op_name))
     what = xf_kernel_name_shorten(arena, side->kernel_names, KERNEL_WIDTH);
   if (source && what) return xf_format(arena, "%s, %s", source, what);
   return what ? what : source;
+}
+
+/* The ops' name, with a star for each number in which they differ. They differ in nothing else. */
+static const char *common_name(xf_arena *arena, const xf_run *run, const xf_side *side) {
+  static const char digits[] = "0123456789";
+  const char *first = side->op->op_name;
+  bool *varies = XF_NEW_ARRAY(arena, bool, strlen(first));
+  XF_EACH (op, side->ops) {
+    const char *own = first, *other = xf_str_of(run->ops.items[*op].op_name).data;
+    while (*own) {
+      size_t length = strspn(own, digits), other_length = strspn(other, digits);
+      if (length) varies[own - first] |= !xf_str_equal((xf_str){own, length}, (xf_str){other, other_length});
+      own += length;
+      other += other_length;
+      own += *own != 0;
+      other += *other != 0;
+    }
+  }
+  xf_buffer name = {arena};
+  for (size_t at = 0; first[at]; at += varies[at] ? strspn(first + at, digits) : 1) {
+    xf_put_char(&name, varies[at] ? '*' : first[at]);
+  }
+  return name.data;
 }
 
 void xf_say_largest_ops(xf_screen *screen, const xf_run *run) {
@@ -96,7 +119,7 @@ void xf_say_largest_ops(xf_screen *screen, const xf_run *run) {
              {xf_show_verdict(arena, kernel->uses_tensor_core, kernel->confidence, kernel->math_type),
               xf_tone_of(kernel->uses_tensor_core)},
              {of_peak(arena, sums.matrix_flops, sums.utilization)},
-             {has_name ? side->op->op_name : kernel->name}},
+             {has_name ? common_name(arena, run, side) : kernel->name}},
             has_name ? xf_op_name_shorten : xf_kernel_name_shorten,
             remark_on(arena, side)});
   }
