@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import TESTDATA, Module, Profile, hide_ops, one, put_in_graph, rename_kernels
 
 GEMM = (

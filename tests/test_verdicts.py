@@ -1,6 +1,7 @@
 """How evidence is weighed. All durations here are made up, and so are the names that follow no grammar."""
 
 import pytest
+
 from support import Module, Profile, one
 
 FFMA = (

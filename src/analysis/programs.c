@@ -178,3 +178,11 @@ const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
   if (!*known) *known = xf_matrix_op_read(arena, instruction, &program->target);
   return *known;
 }
+
+const xf_hlo_metadata *xf_origin_of(const xf_op_facts *facts) {
+  const xf_hlo_metadata *own = facts->instruction->metadata;
+  if (*own->op_name) return own;
+  if (facts->matrix->products.count) return facts->matrix->products.items[0].instruction->metadata;
+  const xf_computation *body = xf_hlo_fused(facts->instruction);
+  return body && *body->root->metadata->op_name ? body->root->metadata : own;
+}
