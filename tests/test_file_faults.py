@@ -37,7 +37,7 @@ def faulty(xf, shim):
 
 @pytest.fixture
 def each_fault(faulty, logdir, tmp_path):
-    """Runs the program with the fault at the first call, the second..., each time from the present `logdir`."""
+    """Runs with the fault at the first call, the second and so on, each time from the present `logdir`."""
 
     def run(kind, *arguments, **options):
         original = shutil.copytree(logdir, tmp_path / "original", symlinks=True)
@@ -194,7 +194,12 @@ def packed_inputs():
     }
 
 
-@pytest.mark.parametrize("name", ["h.xplane.pb", "h.xplane.riegeli", "run.tar.gz", "run.zip"])
+PACKED = [
+    pytest.param(name, marks=pytest.mark.full) for name in ("h.xplane.riegeli", "run.tar.gz", "run.zip")
+]
+
+
+@pytest.mark.parametrize("name", ["h.xplane.pb", *PACKED])
 def test_each_allocation_failing_ends_in_an_error_or_the_right_files(xf, each_fault, logdir, tmp_path, name):
     logdir.mkdir()
     (logdir / name).write_bytes(packed_inputs()[name])

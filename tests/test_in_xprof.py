@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import urllib.parse
 from pathlib import Path
 
@@ -26,14 +27,16 @@ def how_to_open(output):
 
 def answers(server, **query):
     """Of the only kernel: eligible, used, launches and marked; and its op's use of Tensor Cores."""
-    (kernel,) = server.rows("kernel_stats", **query)
+    rows = server.rows("kernel_stats", **query)  # one for each host
+    keys = ("kernel_name", "is_kernel_using_tensor_core", "is_op_tensor_core_eligible")
+    ((name, used, eligible),) = {tuple(row[key] for key in keys) for row in rows}
     ops = server.rows("framework_op_stats", **query)
     (op,) = (op for op in ops if op["host_or_device"] == "Device" and op["type"] != "IDLE")
     return {
-        "used": kernel["is_kernel_using_tensor_core"],
-        "eligible": kernel["is_op_tensor_core_eligible"],
-        "launches": kernel["occurrences"],
-        "marked": "[Tensor Cores: " in kernel["kernel_name"],
+        "used": used,
+        "eligible": eligible,
+        "launches": sum(row["occurrences"] for row in rows),
+        "marked": "[Tensor Cores: " in name,
         "op": op["gpu_tensorcore_utilization"],
     }
 
@@ -101,7 +104,10 @@ def test_living_with_a_server(xf, xprof, make_run):
     assert xf.state(run) == "overwritten by XProf"
     xf(run)
 
-    server.post("generate_cache", session_path=run, tools="trace_viewer@")
+    server.post("generate_cache", session_path=run, tools="overview_page")
+    deadline = time.monotonic() + 60
+    while (run / "cache_version.txt").read_text() in ("2.99", "") and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert xf.state(run) == "overwritten by XProf"
     xf(run)
     assert answers(server) == corrected(True, 2) and xf.state(run) == "corrected"
@@ -137,7 +143,8 @@ def assert_shows_corrections(xf, start, make_run, logdir):
             assert answers(server, run=run.name) == corrected(True, hosts)
             assert xf.state(run) == "corrected"
             xf("undo", run)
-            assert not answers(server, run=run.name)["used"]
+            # Without its gRPC worker, the older XProf converts only one host by itself.
+            assert hosts > 1 or not answers(server, run=run.name)["used"]
 
 
 def test_whichever_page_is_opened_first(xf, make_run, logdir):

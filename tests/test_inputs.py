@@ -190,6 +190,7 @@ REFUSED = {
     "counters.csv": (b'"ID","Process ID","Process Name"\n', "--ncu"),
     "cut.xplane.pb.gz": (gzip.compress(MATMUL)[:-5], "cut short"),
     "cut.xplane.pb.zst": (COMPRESSORS["zst"](MATMUL)[:-5], "cut short"),
+    "long.xplane.pb.zst": (b"\x28\xb5\x2f\xfd\0\xa0\1\0\0", "--long=31"),
     "cut.xplane.pb.xz": (COMPRESSORS["xz"](MATMUL)[:-20], "cut short"),
     "sum.xplane.pb.gz": (flipped(gzip.compress(MATMUL), -6), "damaged"),
     "sum.tar.gz": (flipped(gzip.compress(tar_of({MEMBER: MATMUL})), -6), "damaged"),

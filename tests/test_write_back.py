@@ -224,6 +224,7 @@ def test_a_file_that_lay_alone_can_be_undone_in_company(xf, tmp_path):
     [
         ("h.xplane.pb.gz", gzip.compress(MATMUL.read_bytes()), "h.xplane.pb.gz.xplane-fix"),
         ("h.xplane.pb", gzip.compress(MATMUL.read_bytes()), "h.xplane-fix"),
+        (".h.xplane.pb", MATMUL.read_bytes(), ".h.xplane-fix"),
         ("h.PB", MATMUL.read_bytes(), "h.PB.xplane-fix"),
         (
             "a.tar",
@@ -231,7 +232,7 @@ def test_a_file_that_lay_alone_can_be_undone_in_company(xf, tmp_path):
             "a.tar.xplane-fix/plugins/profile/r",
         ),
     ],
-    ids=["gzip", "misnamed gzip", "other name", "archive"],
+    ids=["gzip", "misnamed gzip", "hidden", "other name", "archive"],
 )
 def test_what_xprof_cannot_read_gets_a_folder_that_it_can(xf, tmp_path, name, data, folder):
     path = tmp_path / name

@@ -12,7 +12,8 @@ struct xf_library {
   xf_stream data;
   const char *name;
   struct archive *archive;
-  xf_stream *stream; /* NULL when reading `source` */
+  struct archive_entry *entry; /* ours, since libarchive does not check that it got its own */
+  xf_stream *stream;           /* NULL when reading `source` */
   xf_source source;
   uint64_t position;
   char *buffer;
@@ -76,6 +77,7 @@ static ptrdiff_t read_data(xf_stream *stream, void *into, size_t size) {
 
 static void end(void *data) {
   xf_library *self = data;
+  archive_entry_free(self->entry);
   archive_read_free(self->archive);
   if (self->utf8) freelocale(self->utf8);
 }
@@ -87,6 +89,8 @@ static xf_library *start(xf_arena *arena, const char *name, xf_stream *stream) {
   self->archive = archive_read_new();
   if (!self->archive) xf_out_of_memory(arena);
   xf_defer(arena, end, self);
+  self->entry = archive_entry_new2(self->archive);
+  if (!self->entry) xf_out_of_memory(arena);
   archive_read_set_read_callback(self->archive, give_bytes);
   if (archive_read_set_callback_data(self->archive, self) != ARCHIVE_OK) xf_out_of_memory(arena);
   return self;
@@ -146,11 +150,10 @@ static bool read_to_end(xf_library *self) {
 bool xf_library_next(xf_library *self, xf_member *member) {
   *member = (xf_member){0};
   xf_progress(self->data.arena, 0);
-  struct archive_entry *entry;
   locale_t before = uselocale(self->utf8);
-  int result = archive_read_next_header(self->archive, &entry);
+  int result = archive_read_next_header2(self->archive, self->entry);
   bool has_member = result == ARCHIVE_OK || result == ARCHIVE_WARN;
-  if (has_member) describe_member(self, entry, member);
+  if (has_member) describe_member(self, self->entry, member);
   uselocale(before);
   if (result == ARCHIVE_EOF) return read_to_end(self);
   /* A member without a name might be one of a run's hosts. */

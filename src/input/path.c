@@ -122,8 +122,9 @@ const char *xf_name_stem(xf_arena *arena, const char *name) {
   xf_str stem = xf_str_of(name);
   drop_suffix(&stem, COMPRESSION);
   if (!drop_suffix(&stem, PROFILE)) drop_suffix(&stem, OTHER);
-  if (stem.size == 0 || xf_str_is(stem, ".") || xf_str_is(stem, "..")) return "profile";
-  return xf_str_copy(arena, stem);
+  /* XProf does not see hidden files. */
+  while (stem.size && stem.data[0] == '.') stem = (xf_str){stem.data + 1, stem.size - 1};
+  return stem.size ? xf_str_copy(arena, stem) : "profile";
 }
 
 const char *xf_name_host(xf_arena *arena, const char *name) {

@@ -60,7 +60,8 @@ struct decoder {
   uint8_t *buffer, *out;
   const uint8_t *in;
   size_t in_size, out_size;
-  bool is_whole; /* the data may end here */
+  const char *cause; /* of a step that failed, if it is not damage */
+  bool is_whole;     /* the data may end here */
 };
 
 static bool step_gzip(decoder *self) {
@@ -90,6 +91,9 @@ static bool step_zstd(decoder *self) {
   ZSTD_outBuffer out = {self->out, self->out_size, 0};
   size_t result = ZSTD_decompressStream(self->state, &out, &in);
   if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) xf_out_of_memory(self->stream.arena);
+  if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+    self->cause = "made for a window above 128 MiB. Pipe it through `zstd -dc --long=31`";
+  }
   self->in += in.pos;
   self->in_size -= in.pos;
   self->out += out.pos;
@@ -132,7 +136,7 @@ static ptrdiff_t read_decoded(xf_stream *stream, void *into, size_t size) {
       is_drained = got == 0;
     }
     if (is_drained && self->is_whole) return 0;
-    if (!self->step(self)) return fail_to_decode(stream, "damaged");
+    if (!self->step(self)) return fail_to_decode(stream, self->cause ? self->cause : "damaged");
     if (is_drained && !self->is_whole && self->out_size == size) return fail_to_decode(stream, "cut short");
   }
   return (ptrdiff_t)(size - self->out_size);

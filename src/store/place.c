@@ -35,7 +35,7 @@ const char *xf_place_path_to(xf_arena *arena, const xf_place *place, const char 
 /* XProf goes by a file's name alone. A file that cannot be opened is judged by that too. */
 static bool xprof_can_read(xf_arena *arena, const xf_input_file *file) {
   const char *name = xf_path_name(file->path);
-  if (name[0] == '.' || !xf_starts_with(name, file->host)) return false;
+  if (!xf_starts_with(name, file->host)) return false;
   const char *suffix = name + strlen(file->host);
   bool is_riegeli = xf_equal(suffix, XF_RIEGELI_SUFFIX);
   if (!is_riegeli && !xf_equal(suffix, XF_PLAIN_SUFFIX)) return false;

@@ -5,9 +5,10 @@
  *   no-links     the file system has no symbolic links
  *   kill N       SIGKILL at the Nth change to a folder or file; a write is left half done
  *   shrink N     before the Nth read, the file FAULT_FILE loses its second half
- *   allocation N the Nth allocation fails
+ *   allocation N the Nth allocation fails, of those that libarchive does not make
  *
  * It writes "[fault]" to standard error when the Nth has come. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -96,10 +97,19 @@ ssize_t pread64(int fd, void *into, size_t size, off64_t offset) {
   return syscall(SYS_pread64, fd, into, size, offset);
 }
 
-static bool may_allocate(void) { return count("allocation") != 0 || !refuse(ENOMEM); }
+/* libarchive ends the process when it gets no memory for a string, which no caller can prevent. */
+static bool may_allocate(const void *caller) {
+  Dl_info library;
+  if (!is("allocation") || (dladdr(caller, &library) && strstr(library.dli_fname, "libarchive"))) return true;
+  return count("allocation") != 0 || !refuse(ENOMEM);
+}
 
-void *malloc(size_t size) { return may_allocate() ? __libc_malloc(size) : NULL; }
+void *malloc(size_t size) { return may_allocate(__builtin_return_address(0)) ? __libc_malloc(size) : NULL; }
 
-void *calloc(size_t items, size_t size) { return may_allocate() ? __libc_calloc(items, size) : NULL; }
+void *calloc(size_t items, size_t size) {
+  return may_allocate(__builtin_return_address(0)) ? __libc_calloc(items, size) : NULL;
+}
 
-void *realloc(void *old, size_t size) { return may_allocate() ? __libc_realloc(old, size) : NULL; }
+void *realloc(void *old, size_t size) {
+  return may_allocate(__builtin_return_address(0)) ? __libc_realloc(old, size) : NULL;
+}
