@@ -26,7 +26,8 @@ from xprof.convert import raw_to_tool_data
 files = sorted(pathlib.Path(sys.argv[1]).rglob("*.xplane.pb"))
 began = time.perf_counter()
 for folder in sorted({file.parent for file in files}):
-    data, _ = raw_to_tool_data.xspace_to_tool_data([str(f) for f in files if f.parent == folder], "overview_page", {})
+    paths = [str(file) for file in files if file.parent == folder]
+    data, _ = raw_to_tool_data.xspace_to_tool_data(paths, "overview_page", {})
     assert data, folder
 print(time.perf_counter() - began)
 """

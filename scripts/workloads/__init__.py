@@ -1,4 +1,4 @@
-"""Large profiles for the benchmark, made from testdata/. Their durations and library kernel names are made up."""
+"""Large profiles for the benchmark, made from testdata/. Durations and kernel names are made up."""
 
 from collections.abc import Callable
 from pathlib import Path
