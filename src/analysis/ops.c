@@ -12,7 +12,7 @@ enum { OPS_IN_A_JOB = 256 };
 
 static void describe_instruction(xf_arena *arena, xf_op *op, const xf_op_facts *facts) {
   const xf_matrix_op *matrix = facts->matrix;
-  const xf_hlo_metadata *metadata = xf_origin_of(facts);
+  const xf_hlo_metadata *metadata = xf_metadata_of(facts);
   if (*metadata->source_file)
     op->source = xf_format(arena, "%s:%d", metadata->source_file, metadata->source_line);
   op->is_matrix = matrix->has_product;

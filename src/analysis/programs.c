@@ -179,7 +179,7 @@ const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
   return *known;
 }
 
-const xf_hlo_metadata *xf_origin_of(const xf_op_facts *facts) {
+const xf_hlo_metadata *xf_metadata_of(const xf_op_facts *facts) {
   const xf_hlo_metadata *own = facts->instruction->metadata;
   if (*own->op_name) return own;
   if (facts->matrix->products.count) return facts->matrix->products.items[0].instruction->metadata;

@@ -21,7 +21,7 @@ bool xf_load_programs(xf_arena *arena, xf_analysis *analysis);
 
 /* Where an op came from in the user's program. XLA leaves some fusions without that, and their products have
  * it. */
-const xf_hlo_metadata *xf_origin_of(const xf_op_facts *facts);
+const xf_hlo_metadata *xf_metadata_of(const xf_op_facts *facts);
 
 const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
                                          const xf_instruction *instruction);

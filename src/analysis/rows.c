@@ -56,7 +56,7 @@ static op_draft draft_op(drafts *self, const xf_work *work, size_t device) {
   if (instruction) {
     draft.facts.matrix = xf_program_matrix_op(self->arena, work->program, instruction);
     draft.op.hlo_op = instruction->name;
-    draft.op.op_name = or_null(xf_origin_of(&draft.facts)->op_name);
+    draft.op.op_name = or_null(xf_metadata_of(&draft.facts)->op_name);
     /* Hosts may give one program id to modules that differ. */
     draft.shape = draft.facts.matrix->signature;
   } else if (*site->hlo_op) {
