@@ -4,7 +4,7 @@
 #include "gpu/kernel_name.h"
 #include "report/sections.h"
 
-enum { MOST_CHANGES = 6 };
+enum { MOST_CHANGES = 5 };
 
 /* Kernels of one name whose verdict changed alike, in whichever ops. */
 typedef struct {
@@ -114,7 +114,7 @@ static void say_outlook(xf_screen *screen, const xf_run *run) {
   const char *saving = sums->saving_ns > 0 ? xf_format(arena, ", with about %s to save",
                                                        xf_show_part(arena, run, sums->saving_ns))
                                            : "";
-  xf_end_line(screen);
+  if (!has_utilization) xf_end_line(screen);
   xf_say_labeled(screen, 0, XF_BOLD, xf_show_counted(arena, (int64_t)run->findings.count, "finding"), 2,
                  xf_format(arena, "in `xplane-fix report`%s", saving));
 }
