@@ -53,18 +53,36 @@ static Xf__Pb__PrecisionStats *precision_of(xf_arena *arena, const xf_host_side 
   return precision;
 }
 
+/* XProf draws the steps of the first host alone, so hosts without GPUs, which have no say in steps, go last.
+ */
+static void fill_steps(xf_arena *arena, const xf_host_side *const *sides, size_t count,
+                       Xf__Pb__OpStats *stats) {
+  const xf_host_side **ordered = XF_NEW_ARRAY(arena, const xf_host_side *, count);
+  const xf_steps **steps = XF_NEW_ARRAY(arena, const xf_steps *, count);
+  size_t placed = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!sides[i]->host->gpus.count) continue;
+    steps[placed] = &sides[i]->steps;
+    ordered[placed++] = sides[i];
+  }
+  stats->step_db = xf_step_db(arena, steps, placed, count > 1);
+  for (size_t i = 0; i < count; i++) {
+    if (!sides[i]->host->gpus.count) ordered[placed++] = sides[i];
+  }
+  fill_cores(arena, ordered, placed, stats);
+}
+
 void xf_host_side_fill(xf_arena *arena, const xf_host_side *const *sides, size_t count,
                        Xf__Pb__OpStats *stats) {
   xf_host_ops sum = {0};
-  const xf_steps **steps = XF_NEW_ARRAY(arena, const xf_steps *, count);
-  for (size_t i = 0; i < count; i++) {
-    if (count > 1) xf_host_ops_merge(arena, &sum, &sides[i]->ops);
-    steps[i] = sides[i]->host->gpus.count ? &sides[i]->steps : NULL;
-  }
   const xf_host_ops *ops = count == 1 ? &sides[0]->ops : &sum;
+  if (count > 1) {
+    for (size_t i = 0; i < count; i++) xf_host_ops_merge(arena, &sum, &sides[i]->ops);
+    /* Empty on GPUs, but the Roofline page has a row for it. */
+    stats->hlo_metrics_db_complete_steps_only = XF_MESSAGE(arena, OpMetricsDb, op_metrics_db);
+  }
   stats->host_op_metrics_db = xf_host_op_table(arena, ops);
   stats->tf_function_db = xf_tf_function_table(arena, ops);
-  stats->step_db = xf_step_db(arena, steps, count);
   stats->device_op_metrics_db->precision_stats = precision_of(arena, sides, count);
-  fill_cores(arena, sides, count, stats);
+  fill_steps(arena, sides, count, stats);
 }

@@ -57,26 +57,16 @@ static void add_host(xf_arena *arena, Xf__Pb__Step *all, size_t host, const xf_s
   all->step_info_per_core[all->n_step_info_per_core++] = entry;
 }
 
-Xf__Pb__StepDb *xf_step_db(xf_arena *arena, const xf_steps *const *hosts, size_t count) {
-  XF_VEC(const xf_steps *) workers = {0};
-  xf_indices places = {0};
-  for (size_t i = 0; i < count; i++) {
-    if (!hosts[i]) continue;
-    *XF_PUSH(arena, workers) = hosts[i];
-    *XF_PUSH(arena, places) = i;
-  }
-  xf_common_steps common = xf_common_steps_of(arena, workers.items, workers.count);
+Xf__Pb__StepDb *xf_step_db(xf_arena *arena, const xf_steps *const *hosts, size_t count, bool renumbers) {
+  xf_common_steps common = xf_common_steps_of(arena, hosts, count);
   Xf__Pb__StepDb *db = XF_MESSAGE(arena, StepDb, step_db);
   XF_SET(db, empty_intersect, common.are_disjoint);
   db->n_step_sequence = common.count;
   db->step_sequence = XF_NEW_ARRAY(arena, Xf__Pb__Step *, common.count);
   for (size_t i = 0; i < common.count; i++) {
-    /* Each host numbers its steps in its own way, so those of several are numbered afresh. */
-    bool is_alone = count == 1 && hosts[0];
-    db->step_sequence[i] = start_step(arena, is_alone ? hosts[0]->steps.items[i].number : i, workers.count);
-    for (size_t w = 0; w < workers.count; w++) {
-      add_host(arena, db->step_sequence[i], places.items[w],
-               &workers.items[w]->steps.items[common.first[w] + i]);
+    db->step_sequence[i] = start_step(arena, renumbers ? i : hosts[0]->steps.items[i].number, count);
+    for (size_t host = 0; host < count; host++) {
+      add_host(arena, db->step_sequence[i], host, &hosts[host]->steps.items[common.first[host] + i]);
     }
   }
   return db;

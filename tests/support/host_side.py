@@ -1,32 +1,12 @@
 """The host's part of an OpStats, as plain values that can be compared with XProf's."""
 
-import shutil
-import tempfile
-from pathlib import Path
 from typing import Any
 
-from .xprof import convert
-
-CACHE = "ALL_HOSTS.op_stats_v2.pb"
-
-
-def read_op_stats(run: Path) -> Any:
-    from xprof.protobuf import op_stats_pb2
-
-    return op_stats_pb2.OpStats.FromString((run / CACHE).read_bytes())
-
-
-def xprof_op_stats(run: Path) -> Any:
-    """What XProf's Overview makes of a copy of the run's profiles."""
-    with tempfile.TemporaryDirectory() as copy:
-        convert([Path(shutil.copy(path, copy)) for path in sorted(run.glob("*.xplane.pb"))], "overview_page")
-        return read_op_stats(Path(copy))
+from xprof.protobuf import steps_db_pb2
 
 
 def steps(stats: Any) -> list[dict[str, Any]]:
     """A row for each step and host. `parts` has XProf's numbers for the kinds of time."""
-    from xprof.protobuf import steps_db_pb2
-
     rows = []
     for step in stats.step_db.step_sequence:
         for core, info in sorted(step.step_info_per_core.items()):

@@ -98,11 +98,14 @@ class XProfServer:
     def _url(self, route: str, query: dict[str, object]) -> str:
         return f"http://127.0.0.1:{self.port}/data/plugin/profile/{route}?{urllib.parse.urlencode(query)}"
 
-    def get(self, route: str, **query: object) -> Any:
-        """The JSON at one of the routes that XProf's pages call."""
+    def text(self, route: str, **query: object) -> str:
+        """The reply at one of the routes that XProf's pages call."""
         with _DIRECT.open(self._url(route, query), timeout=300) as reply:
             body = reply.read()
-        return json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
+        return (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode()
+
+    def get(self, route: str, **query: object) -> Any:
+        return json.loads(self.text(route, **query))
 
     def post(self, route: str, **query: object) -> None:
         _DIRECT.open(self._url(route, query), data=b"", timeout=300).close()
