@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from pprint import pformat
 
 import pytest
 
@@ -16,6 +16,7 @@ RUNS = sorted({path.parent for path in TESTDATA.rglob("*.xplane.pb")})
 CORPUS = sorted({path.parent for path in SHARED.glob("corpus/*/*.xplane.pb")})
 OP_PAGES = {"framework_op_stats", "hlo_stats", "op_profile", "roofline_model"}
 STEP_TABLES = {("overview_page", "1"), ("overview_page", "3"), ("input_pipeline_analyzer", "1")}
+ORDERS = {"rank", "cumulative_total_self_time_percent"}
 ABSENT = object()
 
 
@@ -24,6 +25,15 @@ class Servings:
     theirs: dict
     ours: dict
     has_hidden_ops: bool
+
+    @cached_property
+    def lacks_end_steps(self):
+        theirs, ours = (
+            sum(place[::3] == ("overview_page", "stepTimeMs") for place in cells)
+            for cells in (self.theirs, self.ours)
+        )
+        has_several_hosts = self.theirs[Place("overview_page", "2", (), "host_count")] != "1"
+        return has_several_hosts and theirs > 5 and ours == theirs - 2
 
     def both(self, place, column=None):
         place = place._replace(column=column or place.column)
@@ -115,16 +125,9 @@ def hlo_text(place, pages):
     return bool(theirs and ours) and theirs[0] == ours[0]
 
 
-def step_count(cells):
-    return sum(place.page == "overview_page" and place.column == "stepTimeMs" for place in cells)
-
-
 def incomplete_steps(place, pages):
-    if place.page != "pod_viewer" and place[:2] not in STEP_TABLES:
-        return False
-    theirs, ours = map(step_count, (pages.theirs, pages.ours))
-    has_several_hosts = pages.theirs[Place("overview_page", "2", (), "host_count")] != "1"
-    return has_several_hosts and theirs > 5 and ours == theirs - 2
+    is_step_row = place.page == "roofline_model" and (place.column in ORDERS or "Program" in place.row)
+    return (is_step_row or place.page == "pod_viewer" or place[:2] in STEP_TABLES) and pages.lacks_end_steps
 
 
 # By the first column of the manual's table.
@@ -194,16 +197,15 @@ def check(xf, make_run, xprof):
         for name, has_hidden_ops in hidden.items():
             pages = Servings(shown(server, name), shown(server, f"{name}-fixed"), has_hidden_ops)
             assert any(note(place, pages) for place in pages.ours), f"{name} is served without our files"
+            faults |= {(name, each[0].page, each[0].column): each for each in unlisted_differences(pages)}
             ours = totals(pages.ours)
-            lost = [
-                (key, value, ours[key])
-                for key, value in totals(pages.theirs).items()
-                if ours[key] < value * 0.99999
-            ]
-            if found := unlisted_differences(pages) + lost:
-                faults[name] = (len(found), [str(each)[:400] for each in found[:5]])
+            faults |= {
+                (name, key): (sum_, ours[key])
+                for key, sum_ in totals(pages.theirs).items()
+                if ours[key] < sum_ * 0.99999
+            }
         assert hidden
-        assert not faults, pformat(faults, width=420)
+        assert not faults, "\n".join(f"{key}: {example}"[:500] for key, example in faults.items())
 
     return of
 

@@ -32,15 +32,16 @@ static ptrdiff_t best_shift(xf_arena *arena, const xf_steps *host, const xf_step
 
 xf_common_steps xf_common_steps_of(xf_arena *arena, const xf_steps *const *hosts, size_t count) {
   xf_common_steps common = {.first = XF_NEW_ARRAY(arena, size_t, count)};
-  const xf_steps *guide = NULL; /* the host that recorded for the shortest time */
-  uint64_t shortest = 0;
-  for (size_t i = 0; i < count; i++) {
+  if (count == 0) return common;
+  const xf_steps *guide = hosts[0]; /* the host that recorded for the shortest time */
+  uint64_t shortest = extent_of(guide);
+  for (size_t i = 1; i < count; i++) {
     uint64_t extent = extent_of(hosts[i]);
-    if (guide && extent >= shortest) continue;
+    if (extent >= shortest) continue;
     guide = hosts[i];
     shortest = extent;
   }
-  if (!guide || guide->steps.count == 0) return common;
+  if (guide->steps.count == 0) return common;
 
   ptrdiff_t *shifts = XF_NEW_ARRAY(arena, ptrdiff_t, count);
   ptrdiff_t start = 0, end = (ptrdiff_t)guide->steps.count;

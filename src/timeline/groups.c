@@ -87,7 +87,7 @@ static void tie_contexts(grouping *g) {
   XF_EACH (t, g->threads)
     XF_EACH (producer, t->links->producers) {
       size_t *at = xf_int_map_slot(scratch, &index, producer->key);
-      if (*at == XF_NONE) {
+      if (*at >= contexts.count) {
         *at = xf_link_graph_add_node(&g->graph) - first_hub;
         (void)XF_PUSH(scratch, contexts);
       }
