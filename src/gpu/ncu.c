@@ -10,7 +10,7 @@ xf_ncu_launch *xf_ncu_add_launch(xf_ncu_export *out, xf_str name) {
   return launch;
 }
 
-/* Windows tools save UTF-16. All that we read is ASCII, so any other character becomes one byte that is not.
+/* Windows tools save UTF-16. All that we read is ASCII, so any other character becomes a no-break space.
  */
 static xf_str to_bytes(xf_arena *arena, xf_str text) {
   xf_take(&text, "\xef\xbb\xbf");
@@ -25,11 +25,25 @@ static xf_str to_bytes(xf_arena *arena, xf_str text) {
   return (xf_str){bytes, size};
 }
 
+/* A no-break space, in UTF-8 or Latin-1, is what a space becomes in a table that went through a web page. */
+static xf_str with_plain_spaces(xf_arena *arena, xf_str text) {
+  if (!text.size || !memchr(text.data, 0xa0, text.size)) return text;
+  char *bytes = xf_alloc(arena, text.size + 1, 1);
+  size_t size = 0;
+  for (size_t i = 0; i < text.size; i++) {
+    unsigned char c = (unsigned char)text.data[i], before = size ? (unsigned char)bytes[size - 1] : 0;
+    bool is_space = c == 0xa0 && (before == 0xc2 || before < 0x80);
+    size -= is_space && before == 0xc2;
+    bytes[size++] = (char)(is_space ? ' ' : c);
+  }
+  return (xf_str){bytes, size};
+}
+
 bool xf_ncu_parse(xf_arena *arena, const char *path, xf_str bytes, xf_ncu_launches *launches) {
   if (xf_glob("PK\x03\x04*", bytes))
     return xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: this is a workbook or an archive; save it as CSV",
                    path);
-  xf_str text = to_bytes(arena, bytes);
+  xf_str text = with_plain_spaces(arena, to_bytes(arena, bytes));
   xf_ncu_export out = {arena};
   xf_ncu_read_csv(&out, text);
   if (!out.launches.count) xf_ncu_read_printed(&out, text);

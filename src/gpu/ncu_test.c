@@ -36,7 +36,7 @@ static const char *const LAYOUTS[] = {
     "\n,,,,,inst\n0,\"k<1, 2>(int)\",9.0,\"2,048\",128,5312\n",
     "\xef\xbb\xbfsep=;\r\nid;kernel_name;cc;Grid Size;Block Size;" TENSOR
     "\r\n;;;;;\r\n0; k<1, 2>(int) ;9;2.048;128;5.312,00\r\n",
-    "ID\tKernel Name\tCC\tGrid Size\tBlock Size\t" TENSOR "\r0\tk<1, 2>(int)\t9,0\t2 048\t128\t5'312",
+    "ID\tKernel Name\tCC\tGrid Size\tBlock Size\t" TENSOR "\r0\tk<1,\302\2402>(int)\t9,0\t2 048\t128\t5'312",
     "  k<1, 2>(int) (32, 64, 1)x(128, 1, 1), Context 1, Stream 7, Device 0, CC 9.0\n    " TENSOR
     "    inst   5,312\n",
 };

@@ -102,9 +102,9 @@ static bool may_be_other_code(const xf_kernel *a, const xf_kernel *b, const xf_k
 }
 
 static void match_work(groups *all, const xf_analysis *analysis, const xf_work *work, const group **matches) {
-  if (work->kernel == XF_NONE) return;
+  if (work->kernel == XF_NONE || !work->totals.count) return;
   const xf_kernel *kernel = &analysis->run.kernels.items[work->kernel];
-  if (kernel->device == XF_NONE || analysis->gpus.items[kernel->device].vendor != XF_VENDOR_NVIDIA) return;
+  if (analysis->gpus.items[kernel->device].vendor != XF_VENDOR_NVIDIA) return;
   group *found = find_group(all, work->site, &analysis->gpus.items[kernel->device]);
   if (!found) return;
   found->is_used = true;

@@ -17,7 +17,7 @@ typedef struct {
   bool is_ambiguous; /* a file left by an earlier run has another kernel of its name */
 } entry;
 
-/* A module of the profile that the dump has files for. */
+/* A module of the profile, and what the dump has for it. */
 typedef struct {
   xf_dump_module *files;
   xf_indices kernels; /* of the run */
@@ -138,12 +138,13 @@ static bool hlo_rules_out(const xf_matrix_op *op, const xf_ptx_meaning *meaning,
   const xf_math_set usual = XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_F16) | XF_MATH_BIT(XF_MATH_BF16);
   if (op->has_product != XF_YES) return op->has_product == XF_NO && meaning->uses_tensor_core == XF_YES;
   const xf_product *product = op->products.items;
-  if (hlo_agrees(op, meaning) || op->products.count != 1 || xf_dtype_bits(product->lhs_type) < 16)
-    return false;
+  if (hlo_agrees(op, meaning) || op->products.count != 1) return false;
+  /* Narrower inputs are widened in ways that depend on the tiling and the version. */
   if (meaning->uses_tensor_core == XF_YES)
-    return meaning->math & usual && (op->eligible == XF_NO || XF_MATH_BIT(op->tensor_math) & usual);
+    return xf_dtype_bits(product->lhs_type) >= 16 &&
+           (op->eligible == XF_NO || XF_MATH_BIT(op->tensor_math) & usual);
   return meaning->uses_tensor_core == XF_NO && op->uses_tensor_core == XF_YES && gpu->cc >= 80 &&
-         XF_MATH_BIT(op->tensor_math) & usual && XF_MIN(product->m, XF_MIN(product->n, product->k)) >= 32;
+         op->tensor_math != XF_MATH_F64 && XF_MIN(product->m, XF_MIN(product->n, product->k)) >= 32;
 }
 
 static fit fit_kernel(const xf_analysis *analysis, const module *dumped, const entry *found, size_t index) {
@@ -265,19 +266,17 @@ static void report(const matching *all, size_t modules, size_t ptx_files) {
         "was profiled.";
 }
 
-bool xf_prepare_ptx(xf_arena *arena, xf_analysis *analysis, const void **prepared) {
-  const char *path = xf_options(arena)->xla_dump;
-  if (!path) return true;
-  xf_dump *dump = xf_dump_open(arena, path);
-  if (!dump) return false;
-  analysis->dump = dump;
-  xf_arena *scratch = xf_arena_child(arena);
-  XF_VEC(module) modules = {0};
+typedef XF_VEC(module) module_list;
+
+/* The run's modules, with their files where the dump has any. The files outlive `scratch`. */
+static module_list list_modules(xf_arena *arena, xf_arena *scratch, const xf_analysis *analysis,
+                                xf_dump *dump) {
+  module_list modules = {XF_NEW(scratch, module), 0, 1};
   xf_map by_name = {0};
   xf_buffer key = {scratch};
   for (size_t i = 0; i < analysis->run.kernels.count; i++) {
     const xf_kernel *kernel = &analysis->run.kernels.items[i];
-    if (xf_is_empty(kernel->module) || !kernel->program_id || kernel->device == XF_NONE) continue;
+    if (xf_is_empty(kernel->module) || !kernel->program_id) continue;
     key.size = 0;
     xf_putf(&key, "%s.%s", kernel->program_id, kernel->module);
     size_t *slot = xf_map_slot(scratch, &by_name, xf_buffer_view(&key));
@@ -289,6 +288,17 @@ bool xf_prepare_ptx(xf_arena *arena, xf_analysis *analysis, const void **prepare
     *XF_PUSH(scratch, dumped->kernels) = i;
     if (!dumped->hlo && kernel->op != XF_NONE) dumped->hlo = analysis->op_facts[kernel->op].module;
   }
+  return modules;
+}
+
+bool xf_prepare_ptx(xf_arena *arena, xf_analysis *analysis, const void **prepared) {
+  const char *path = xf_options(arena)->xla_dump;
+  if (!path) return true;
+  xf_dump *dump = xf_dump_open(arena, path);
+  if (!dump) return false;
+  analysis->dump = dump;
+  xf_arena *scratch = xf_arena_child(arena);
+  module_list modules = list_modules(arena, scratch, analysis, dump);
   matching all = {arena, analysis, prepared};
   size_t ptx_files = 0;
   XF_EACH (dumped, modules) {

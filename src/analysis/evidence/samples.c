@@ -147,7 +147,8 @@ static void add_to_kernels(xf_arena *arena, const series *all, const xf_gpu_anal
   const tally *by_site = tally_by_site(all);
   XF_EACH (work, gpu->work) {
     const tally *more = &by_site[work->site - gpu->timeline.sites.items];
-    if (work->kernel == XF_NONE || !more->count || work->site->is_whole_graph) continue;
+    if (work->kernel == XF_NONE || !work->totals.count || !more->count || work->site->is_whole_graph)
+      continue;
     if (!by_kernel[work->kernel])
       by_kernel[work->kernel] = xf_copy(arena, &(tally){all->counter}, sizeof(tally));
     tally *sum = by_kernel[work->kernel];
