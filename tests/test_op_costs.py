@@ -148,7 +148,10 @@ def test_a_library_calls_workspace_is_no_traffic_and_an_opaque_call_has_no_figur
     ]
     metrics = run_ops(xf, tmp_path, ops)
     size = 2 * (256 * 512 + 512 * 128 + 256 * 128)
-    assert [metrics[op.name].bytes_accessed for op in ops] == [size, size, size, 0]
+    traffic = [sum(part.bytes_accessed for part in metrics[op.name].memory_accessed_breakdown) for op in ops]
+    assert traffic == [size, size, size, 0]
+    with_workspace = size + 2**25  # XLA's total for a fusion
+    assert [metrics[op.name].bytes_accessed for op in ops] == [size, with_workspace, with_workspace, 0]
 
 
 def test_collectives_count_the_traffic_of_a_ring(xf, tmp_path):

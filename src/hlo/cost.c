@@ -132,12 +132,17 @@ static walk walk_fusion(xf_arena *arena, const xf_computation *body) {
 }
 
 static int64_t result_bytes(const xf_instruction *result) {
-  const xf_instruction *first = xf_hlo_operand(result, 0), *second = xf_hlo_operand(result, 1);
-  if (result->opcode == XF_HLO_DYNAMIC_UPDATE_SLICE && second) return second->shape->bytes;
+  const xf_instruction *update =
+      result->opcode == XF_HLO_DYNAMIC_UPDATE_SLICE ? xf_hlo_operand(result, 1) : NULL;
+  return (update ? update : result)->shape->bytes;
+}
+
+static int64_t written_bytes(const xf_instruction *result) {
+  const xf_instruction *first = xf_hlo_operand(result, 0);
   if (xf_op_workspace(result)) return xf_op_cost(result).written;
   bool is_workspace = result->opcode == XF_HLO_GET_TUPLE_ELEMENT && first && xf_op_workspace(first) &&
                       (uint64_t)result->attributes->tuple_index == first->shape->member_count - 1;
-  return is_workspace ? 0 : result->shape->bytes;
+  return is_workspace ? 0 : result_bytes(result);
 }
 
 static double parameter_bytes(const walk *self, const xf_instruction *parameter) {
@@ -154,10 +159,12 @@ static xf_hlo_cost fusion_cost(xf_arena *arena, const xf_computation *body) {
   walk self = walk_fusion(arena, body);
   double read = self.constant_bytes;
   XF_EACH (parameter, body->parameters) read += parameter_bytes(&self, *parameter);
-  xf_hlo_cost cost = {whole(self.flops), whole(read), 0};
+  xf_hlo_cost cost = {whole(self.flops), whole(read), 0, whole(read)};
   xf_instructions results = results_of(body);
-  XF_EACH (result, results) cost.written = xf_add(cost.written, result_bytes(*result));
-  cost.accessed = xf_add(cost.read, cost.written);
+  XF_EACH (result, results) {
+    cost.written = xf_add(cost.written, written_bytes(*result));
+    cost.accessed = xf_add(cost.accessed, result_bytes(*result));
+  }
   return cost;
 }
 
@@ -173,5 +180,6 @@ xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction) {
 }
 
 int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction) {
-  return xf_hlo_cost_of(arena, instruction).accessed;
+  xf_hlo_cost cost = xf_hlo_cost_of(arena, instruction);
+  return xf_add(cost.read, cost.written);
 }

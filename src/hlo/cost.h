@@ -8,12 +8,14 @@
 typedef struct {
   int64_t flops;         /* all arithmetic but matrix products, which hlo/matrix.h counts */
   int64_t read, written; /* bytes of device memory */
-  int64_t accessed;      /* both together, but an all-reduce in place counts its buffer once */
+  /* XLA's total, which XProf shows. It counts an all-reduce in place once, and the workspace of a fused call.
+   */
+  int64_t accessed;
 } xf_hlo_cost;
 
 xf_hlo_cost xf_hlo_cost_of(xf_arena *arena, const xf_instruction *instruction);
 
-/* Unknown for control flow, and for a call into code that we do not know. */
+/* Read and written together. Unknown for control flow, and for a call into code that we do not know. */
 int64_t xf_hlo_bytes_accessed(xf_arena *arena, const xf_instruction *instruction);
 
 #endif

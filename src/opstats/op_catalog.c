@@ -50,9 +50,12 @@ const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf
   const xf_instruction *instruction = instruction_of(work);
   if (instruction)
     return provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
-  const char *op_name =
-      *work->site->hlo_op && work->op != XF_NONE ? analysis->run.ops.items[work->op].op_name : NULL;
-  return xf_is_empty(op_name) ? work->site->tf_op : provenance_of(arena, op_name, "");
+  const xf_site *site = work->site;
+  if (!*site->hlo_op) return site->tf_op;
+  const char *op_name = work->op == XF_NONE ? NULL : analysis->run.ops.items[work->op].op_name;
+  if (!xf_is_empty(op_name)) return provenance_of(arena, op_name, "");
+  /* JAX gives every kernel this one, so it would make one op of them all. */
+  return xf_equal(site->tf_op, "XlaModule:") ? "" : site->tf_op;
 }
 
 static size_t instruction_entry(builder *self, const xf_instruction *instruction, uint64_t program_id) {
