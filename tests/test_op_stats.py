@@ -37,7 +37,7 @@ def kernel_rows(stats):
 
 def op_rows(stats):
     labels = attrgetter("category", "provenance", "long_name", "deduplicated_name", "is_eager")
-    source = attrgetter("source_info.file_name", "source_info.stack_frame")
+    source = attrgetter("source_info.file_name", "source_info.line_number", "source_info.stack_frame")
     return {
         (m.hlo_module_id, m.name): (m.self_time_ps, m.num_cores, *labels(m), *source(m))
         for m in stats.device_op_metrics_db.metrics_db

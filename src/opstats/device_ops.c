@@ -208,7 +208,11 @@ static Xf__Pb__OpMetrics *metrics_of(xf_arena *arena, const op_totals *totals) {
   XF_SET(metrics, model_flops, saturated(totals->flops));
   XF_SET(metrics, model_flops_v2, totals->flops);
   XF_SET(metrics, bytes_accessed, saturated(totals->bytes));
-  if (!entry->instruction) return metrics;
+  if (!entry->instruction) {
+    metrics->source_info = XF_MESSAGE(arena, SourceInfo, source_info);
+    XF_SET(metrics->source_info, line_number, XF_NO_LINE);
+    return metrics;
+  }
 
   metrics->long_name = (char *)entry->text;
   metrics->deduplicated_name = (char *)entry->instruction->metadata->deduplicated_name;

@@ -99,7 +99,7 @@ static Xf__Pb__SourceInfo *source_of(xf_arena *arena, xf_arena *scratch, const x
   const xf_hlo_metadata *metadata = instruction->metadata;
   Xf__Pb__SourceInfo *source = XF_MESSAGE(arena, SourceInfo, source_info);
   source->file_name = (char *)metadata->innermost_file;
-  XF_SET(source, line_number, *source->file_name ? metadata->innermost_line : -1);
+  XF_SET(source, line_number, *source->file_name ? metadata->innermost_line : XF_NO_LINE);
   source->stack_frame = xf_strdup(arena, xf_hlo_stack(scratch, instruction));
   return source;
 }

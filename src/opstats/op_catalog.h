@@ -7,6 +7,9 @@
 #include "hlo/cost.h"
 #include "proto/op_stats.pb-c.h"
 
+/* How XProf says that an op has no source line. */
+#define XF_NO_LINE (-1)
+
 typedef struct {
   uint64_t program_id;
   const char *name, *category, *provenance;
