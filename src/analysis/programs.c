@@ -181,8 +181,9 @@ const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
 
 const xf_hlo_metadata *xf_metadata_of(const xf_op_facts *facts) {
   const xf_hlo_metadata *own = facts->instruction->metadata;
+  const xf_hlo_metadata *inner = facts->matrix->products.count ? facts->matrix->products.items[0].instruction->metadata : own;
+  if (*inner->op_name && xf_starts_with(inner->op_name, own->op_name)) return inner;
   if (*own->op_name) return own;
-  if (facts->matrix->products.count) return facts->matrix->products.items[0].instruction->metadata;
   const xf_computation *body = xf_hlo_fused(facts->instruction);
   return body && *body->root->metadata->op_name ? body->root->metadata : own;
 }
