@@ -79,10 +79,6 @@ const char *xf_intern(xf_arena *arena, xf_map *pool, xf_str text) {
   return find_or_add(arena, pool, text)->key;
 }
 
-const char *xf_interned(const xf_map *pool, xf_str text) {
-  return pool->count ? find(pool, text, (uint32_t)xf_hash(text))->key : NULL;
-}
-
 static struct xf_int_map_entry *find_int(const xf_int_map *map, uint64_t key) {
   for (size_t at = scramble(key);; at++) {
     struct xf_int_map_entry *entry = &map->entries[at & (map->capacity - 1)];

@@ -28,8 +28,6 @@ size_t *xf_int_map_slot(xf_arena *arena, xf_int_map *map, uint64_t key);
 
 /* One terminated copy of `text` for each distinct text, so that addresses can stand for texts. */
 const char *xf_intern(xf_arena *arena, xf_map *pool, xf_str text);
-/* That copy, or NULL if there is none. */
-const char *xf_interned(const xf_map *pool, xf_str text);
 
 /* A struct without padding, or an array, as a key. */
 #define XF_KEY(object) ((xf_str){(const char *)&(object), sizeof(object)})

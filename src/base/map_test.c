@@ -15,7 +15,7 @@ static void maps_keep_what_they_are_given(void **state) {
   assert_int_equal(xf_int_map_get(&by_number, UINT64_C(77) << 32), 77);
   assert_int_equal(xf_int_map_get(&by_number, UINT64_MAX), XF_NONE);
   assert_ptr_equal(xf_intern(*state, &by_text, xf_str_of("key 1")),
-                   xf_interned(&by_text, xf_str_of("key 1")));
+                   xf_intern(*state, &by_text, xf_str_of("key 1")));
 }
 
 static int by_tens(const void *a, const void *b) {

@@ -7,23 +7,22 @@ typedef struct {
 
 struct xf_launch_cursor {
   const xf_gpu_timeline *timeline;
-  xf_stat_set wanted;
+
   XF_VEC(stream *) heap; /* the streams that have a next event, the earliest on top */
   bool failed;
 };
 
 static bool advance(xf_launch_cursor *self, stream *from) {
   xf_event event;
-  xf_stats stats;
+
   while (xf_cursor_next(&from->cursor, &event)) {
-    xf_cursor_stats(&from->cursor, &event, self->wanted, &stats);
     xf_launch_event *next = &from->next;
-    next->site = xf_site_of(self->timeline, &event, &stats);
+    next->site = xf_site_of(self->timeline, &from->cursor, &event, next->site);
     if (next->site == XF_NONE) continue;
-    next->correlation = xf_stat_uint(&stats, XF_STAT_CORRELATION_ID, 0);
-    next->graph = xf_stat_uint(&stats, XF_STAT_CUDA_GRAPH_ID, 0);
-    next->node = xf_stat_uint(&stats, XF_STAT_CUDA_GRAPH_NODE_ID, 0);
-    next->has_node = xf_has_stat(&stats, XF_STAT_CUDA_GRAPH_NODE_ID);
+    next->correlation = xf_cursor_uint(&from->cursor, XF_STAT_CORRELATION_ID, 0);
+    next->graph = xf_cursor_uint(&from->cursor, XF_STAT_CUDA_GRAPH_ID, 0);
+    next->node = xf_cursor_uint(&from->cursor, XF_STAT_CUDA_GRAPH_NODE_ID, 0);
+    next->has_node = from->cursor.kinds & XF_STAT_BIT(XF_STAT_CUDA_GRAPH_NODE_ID);
     next->start_ps = event.start_ps;
     next->duration_ps = event.duration_ps;
     next->place = from->cursor.reader.field_start;
@@ -42,12 +41,12 @@ static int launch_order(const void *left, const void *right) {
 xf_launch_cursor *xf_launches_start(xf_arena *arena, const xf_gpu_timeline *timeline) {
   xf_launch_cursor *self = XF_NEW(arena, xf_launch_cursor);
   self->timeline = timeline;
-  self->wanted =
-      xf_site_stats() | XF_STAT_BIT(XF_STAT_CORRELATION_ID) | XF_STAT_BIT(XF_STAT_CUDA_GRAPH_NODE_ID);
+
   XF_EACH (line, timeline->plane->lines) {
     if (!xf_line_is_stream(line)) continue;
     stream *added = XF_NEW(arena, stream);
     added->cursor.arena = arena;
+    added->next.site = XF_NONE;
     added->next.stream = self->heap.count;
     xf_cursor_start(&added->cursor, timeline->plane, line);
     if (advance(self, added)) *XF_PUSH(arena, self->heap) = added;

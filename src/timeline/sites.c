@@ -18,55 +18,56 @@ void xf_totals_add(xf_totals *totals, int64_t duration_ps) {
   xf_totals_merge(totals, &(xf_totals){1, duration_ps, duration_ps, duration_ps, duration_ps / 1000});
 }
 
-/* The texts that tell sites apart. The first four name the op. */
-enum { TF_OP, LEVEL_0, HLO_OP, SHAPE, OP_TEXTS, MODULE = OP_TEXTS, NAME, EQUATION, KERNEL, MEMCPY, TEXTS };
+#define BIT(kind) XF_STAT_BIT(XF_STAT_##kind)
+#define OP_STATS (BIT(TF_OP) | BIT(LEVEL_0) | BIT(HLO_OP) | BIT(SHAPE))
+/* A site is told by the values of these, */
+#define SITE_STATS                                                                                  \
+  (OP_STATS | BIT(HLO_MODULE) | BIT(PROGRAM_ID) | BIT(NAME) | BIT(EQUATION) | BIT(KERNEL_DETAILS) | \
+   BIT(MEMCPY_DETAILS) | BIT(IS_EAGER))
+/* and by whether it has these, whose values may be new in every launch. */
+#define GRAPH_STATS (BIT(CUDA_GRAPH_ID) | BIT(CUDA_GRAPH_EXEC_ID))
 
-static const xf_stat_kind TEXT_STATS[TEXTS] = {
-    [TF_OP] = XF_STAT_TF_OP,       [LEVEL_0] = XF_STAT_LEVEL_0,       [HLO_OP] = XF_STAT_HLO_OP,
-    [SHAPE] = XF_STAT_SHAPE,       [MODULE] = XF_STAT_HLO_MODULE,     [NAME] = XF_STAT_NAME,
-    [EQUATION] = XF_STAT_EQUATION, [KERNEL] = XF_STAT_KERNEL_DETAILS, [MEMCPY] = XF_STAT_MEMCPY_DETAILS,
-};
-
-enum { HAS_PROGRAM = 1, IS_EAGER = 2, HAS_GRAPH_ID = 4, HAS_GRAPH_EXEC_ID = 8 };
-
-/* Each text has one address, so that finding an event's site compares no strings. */
+/* The event's type and its stats as they lie in the file, a word each, so that finding a site decodes
+ * nothing. */
 typedef struct {
-  const char *texts[TEXTS];
-  const xf_event_type *type;
-  uint64_t program_id, flags;
+  uint64_t words[1 + XF_STAT_KIND_COUNT];
+  size_t count;
 } site_key;
 
-xf_stat_set xf_site_stats(void) {
-  xf_stat_set wanted = XF_STAT_BIT(XF_STAT_PROGRAM_ID) | XF_STAT_BIT(XF_STAT_IS_EAGER) |
-                       XF_STAT_BIT(XF_STAT_CUDA_GRAPH_ID) | XF_STAT_BIT(XF_STAT_CUDA_GRAPH_EXEC_ID);
-  for (size_t i = 0; i < TEXTS; i++) wanted |= XF_STAT_BIT(TEXT_STATS[i]);
-  return wanted;
+typedef struct xf_site_link {
+  xf_str key;
+  size_t successor; /* the site that came next last time, which in a loop is the next again */
+} xf_site_link;
+
+/* A number or a reference fits in a word. Inline text is told by its hash. */
+static inline uint64_t word_of(xf_str stat) {
+  if (stat.size < 4 || stat.size > 8) return xf_hash(stat);
+  uint32_t first, last;
+  memcpy(&first, stat.data, sizeof first);
+  memcpy(&last, stat.data + stat.size - sizeof last, sizeof last);
+  return (uint64_t)last << 32 | first;
 }
 
-/* Fills in all but the inline texts, and gives the set of those. */
-static unsigned start_key(site_key *key, const xf_event *event, const xf_stats *stats) {
-  unsigned inline_texts = 0;
-  for (unsigned i = 0; i < TEXTS; i++) {
-    const xf_value *value = xf_has_stat(stats, TEXT_STATS[i]) ? &stats->values[TEXT_STATS[i]] : NULL;
-    key->texts[i] = value ? value->text.data : NULL;
-    if (value && value->type != XF_VALUE_REF) inline_texts |= 1u << i;
+static inline xf_str make_key(site_key *key, const xf_cursor *cursor, const xf_event *event) {
+  key->words[0] = event->type->index << 2 | !(cursor->kinds & BIT(CUDA_GRAPH_ID)) << 1 |
+                  !(cursor->kinds & BIT(CUDA_GRAPH_EXEC_ID));
+  key->count = 1;
+  for (xf_stat_set left = cursor->kinds & SITE_STATS; left; left &= left - 1) {
+    key->words[key->count++] = word_of(cursor->stats[__builtin_ctzll(left)]);
   }
-  key->type = event->type;
-  key->program_id = xf_stat_uint(stats, XF_STAT_PROGRAM_ID, 0);
-  key->flags = (xf_has_stat(stats, XF_STAT_PROGRAM_ID) ? HAS_PROGRAM : 0) |
-               (xf_stat_uint(stats, XF_STAT_IS_EAGER, 0) ? IS_EAGER : 0) |
-               (xf_stat_uint(stats, XF_STAT_CUDA_GRAPH_ID, 0) ? HAS_GRAPH_ID : 0) |
-               (xf_has_stat(stats, XF_STAT_CUDA_GRAPH_EXEC_ID) ? HAS_GRAPH_EXEC_ID : 0);
-  return inline_texts;
+  return (xf_str){(const char *)key->words, key->count * sizeof *key->words};
 }
 
-size_t xf_site_of(const xf_gpu_timeline *timeline, const xf_event *event, const xf_stats *stats) {
+static inline size_t find_site(const xf_gpu_timeline *timeline, xf_str key, size_t previous) {
+  size_t guess = previous == XF_NONE ? XF_NONE : timeline->links.items[previous].successor;
+  if (guess != XF_NONE && xf_str_equal(timeline->links.items[guess].key, key)) return guess;
+  return xf_map_get(&timeline->site_index, key);
+}
+
+size_t xf_site_of(const xf_gpu_timeline *timeline, const xf_cursor *cursor, const xf_event *event,
+                  size_t previous) {
   site_key key;
-  for (unsigned left = start_key(&key, event, stats); left; left &= left - 1) {
-    int i = __builtin_ctz(left);
-    key.texts[i] = xf_interned(&timeline->texts, stats->values[TEXT_STATS[i]].text);
-  }
-  return event->is_absurd ? XF_NONE : xf_map_get(&timeline->site_index, XF_KEY(key));
+  return event->is_absurd ? XF_NONE : find_site(timeline, make_key(&key, cursor, event), previous);
 }
 
 /* Nested annotations are joined by "::", and the innermost is the op. */
@@ -75,36 +76,11 @@ static const char *last_part(const char *annotation) {
   return annotation;
 }
 
-static xf_site make_site(xf_arena *arena, const site_key *key) {
-  const char *texts[TEXTS];
-  for (size_t i = 0; i < TEXTS; i++) texts[i] = key->texts[i] ? xf_valid_utf8(arena, key->texts[i]) : "";
-  xf_site site = {
-      .name = key->type->name,
-      .is_kernel = *texts[KERNEL],
-      .kernel_details = texts[KERNEL],
-      .memcpy_details = texts[MEMCPY],
-      .launch = xf_launch_parse(xf_str_of(texts[KERNEL])),
-      .tf_op = *texts[TF_OP] ? texts[TF_OP] : texts[LEVEL_0],
-      .tf_op_is_level_0 = !*texts[TF_OP] && *texts[LEVEL_0],
-      .hlo_op = last_part(texts[HLO_OP]),
-      .op_name = texts[NAME],
-      .module = texts[MODULE],
-      .has_program = key->flags & HAS_PROGRAM,
-      .program_id = key->program_id,
-      .equation = texts[EQUATION],
-      .shape = texts[SHAPE],
-      .is_eager = key->flags & IS_EAGER,
-  };
-  site.in_graph =
-      xf_starts_with(site.hlo_op, "command_buffer") || ((key->flags & HAS_GRAPH_ID) && !*site.hlo_op);
-  site.is_whole_graph = (key->flags & HAS_GRAPH_EXEC_ID) && !site.is_kernel && !*site.memcpy_details;
-  return site;
-}
-
-/* Where a site was last seen. */
+/* What the walk keeps beside each site. */
 typedef struct {
-  uint64_t scope;
-  const xf_line *line;
+  const char *op; /* one address for the sites of one op */
+  uint64_t last_scope;
+  const xf_line *last_line;
 } sighting;
 
 typedef struct {
@@ -112,37 +88,74 @@ typedef struct {
   xf_gpu_timeline *timeline;
   xf_cursor cursor;
   XF_VEC(sighting) sightings;
-  site_key last_kernel;
+  xf_map texts, ops;
+  size_t last_site;
+  const char *last_op;
   uint64_t last_correlation;
   int64_t total_ps;
 } walk;
 
-static size_t find_or_add_site(walk *self, site_key *key, const xf_event *event, const xf_stats *stats) {
-  xf_gpu_timeline *timeline = self->timeline;
-  for (unsigned left = start_key(key, event, stats); left; left &= left - 1) {
-    int i = __builtin_ctz(left);
-    key->texts[i] = xf_intern(self->arena, &timeline->texts, stats->values[TEXT_STATS[i]].text);
-  }
-  size_t *index = xf_map_slot(self->arena, &timeline->site_index, XF_KEY(*key));
-  if (*index == XF_NONE) {
-    *index = timeline->sites.count;
-    xf_check_limit(self->arena, XF_LIMIT_COUNT, *index, timeline->plane->source->name, "distinct kernels");
-    *XF_PUSH(self->arena, timeline->sites) = make_site(self->arena, key);
-    *XF_PUSH(self->cursor.arena, self->sightings) = (sighting){0};
-  }
-  return *index;
+static const char *text_of(walk *self, const xf_stats *stats, xf_stat_kind kind) {
+  xf_str text = xf_stat_text(stats, kind);
+  if (!text.size) return "";
+  if (stats->values[kind].type == XF_VALUE_REF) return text.data;
+  return xf_valid_utf8(self->arena, xf_intern(self->arena, &self->texts, text));
 }
 
-static void note_kernel(walk *self, xf_site *site, sighting *seen, const site_key *key,
-                        const xf_stats *stats) {
-  uint64_t scope = xf_stat_uint(stats, XF_STAT_SCOPE_RANGE_ID, 0);
-  uint64_t correlation = xf_stat_uint(stats, XF_STAT_CORRELATION_ID, 0);
-  site->scopes += scope && scope != seen->scope;
-  site->lines += seen->line != self->cursor.line;
-  site->starts += memcmp(key->texts, self->last_kernel.texts, OP_TEXTS * sizeof key->texts[0]) != 0;
+static xf_site make_site(walk *self, const xf_event *event, const xf_stats *stats) {
+  xf_site site = {
+      .name = event->type->name,
+      .kernel_details = text_of(self, stats, XF_STAT_KERNEL_DETAILS),
+      .memcpy_details = text_of(self, stats, XF_STAT_MEMCPY_DETAILS),
+      .tf_op = text_of(self, stats, XF_STAT_TF_OP),
+      .hlo_op = last_part(text_of(self, stats, XF_STAT_HLO_OP)),
+      .op_name = text_of(self, stats, XF_STAT_NAME),
+      .module = text_of(self, stats, XF_STAT_HLO_MODULE),
+      .has_program = xf_has_stat(stats, XF_STAT_PROGRAM_ID),
+      .program_id = xf_stat_uint(stats, XF_STAT_PROGRAM_ID, 0),
+      .equation = text_of(self, stats, XF_STAT_EQUATION),
+      .shape = text_of(self, stats, XF_STAT_SHAPE),
+      .is_eager = xf_stat_uint(stats, XF_STAT_IS_EAGER, 0),
+  };
+  site.is_kernel = *site.kernel_details;
+  site.launch = xf_launch_parse(xf_str_of(site.kernel_details));
+  if (!*site.tf_op) {
+    site.tf_op = text_of(self, stats, XF_STAT_LEVEL_0);
+    site.tf_op_is_level_0 = *site.tf_op;
+  }
+  site.in_graph = xf_starts_with(site.hlo_op, "command_buffer") ||
+                  (xf_stat_uint(stats, XF_STAT_CUDA_GRAPH_ID, 0) && !*site.hlo_op);
+  site.is_whole_graph =
+      xf_has_stat(stats, XF_STAT_CUDA_GRAPH_EXEC_ID) && !site.is_kernel && !*site.memcpy_details;
+  return site;
+}
+
+static size_t add_site(walk *self, xf_str key, const xf_event *event) {
+  xf_gpu_timeline *timeline = self->timeline;
+  size_t index = timeline->sites.count;
+  xf_check_limit(self->arena, XF_LIMIT_COUNT, index, timeline->plane->source->name, "distinct kernels");
+  xf_stats stats;
+  xf_cursor_stats(&self->cursor, event, SITE_STATS | GRAPH_STATS, &stats);
+  xf_site site = make_site(self, event, &stats);
+  *XF_PUSH(self->arena, timeline->sites) = site;
+  *xf_map_slot(self->arena, &timeline->site_index, key) = index;
+  *XF_PUSH(self->arena, timeline->links) =
+      (xf_site_link){{xf_intern(self->arena, &timeline->site_index, key), key.size}, XF_NONE};
+  const char *op[] = {site.tf_op, site.hlo_op, site.shape};
+  XF_PUSH(self->cursor.arena, self->sightings)->op = xf_intern(self->cursor.arena, &self->ops, XF_KEY(op));
+  return index;
+}
+
+static void note_kernel(walk *self, xf_site *site, sighting *seen) {
+  uint64_t scope = xf_cursor_uint(&self->cursor, XF_STAT_SCOPE_RANGE_ID, 0);
+  uint64_t correlation = xf_cursor_uint(&self->cursor, XF_STAT_CORRELATION_ID, 0);
+  site->scopes += scope && scope != seen->last_scope;
+  site->lines += seen->last_line != self->cursor.line;
+  site->starts += seen->op != self->last_op;
   if (correlation && correlation == self->last_correlation) self->timeline->shares_correlation_ids = true;
-  *seen = (sighting){scope, self->cursor.line};
-  memcpy(self->last_kernel.texts, key->texts, OP_TEXTS * sizeof key->texts[0]);
+  seen->last_scope = scope;
+  seen->last_line = self->cursor.line;
+  self->last_op = seen->op;
   self->last_correlation = correlation;
 }
 
@@ -152,17 +165,21 @@ static void widen_span(xf_gpu_timeline *timeline, const xf_event *event) {
   timeline->last_offset_ps = XF_MAX(timeline->last_offset_ps, event->offset_ps + event->duration_ps);
 }
 
-static void add_event(walk *self, const xf_event *event, const xf_stats *stats) {
+static void add_event(walk *self, const xf_event *event) {
   if (event->is_absurd || self->total_ps > MOST_TOTAL_PS) {
     self->timeline->absurd_events++;
     return;
   }
-  site_key key;
-  size_t index = find_or_add_site(self, &key, event, stats);
+  site_key words;
+  xf_str key = make_key(&words, &self->cursor, event);
+  size_t index = find_site(self->timeline, key, self->last_site);
+  if (index == XF_NONE) index = add_site(self, key, event);
+  if (self->last_site != XF_NONE) self->timeline->links.items[self->last_site].successor = index;
+  self->last_site = index;
   xf_site *site = &self->timeline->sites.items[index];
   xf_totals_add(&site->totals, event->duration_ps);
   self->total_ps += event->duration_ps;
-  if (site->is_kernel) note_kernel(self, site, &self->sightings.items[index], &key, stats);
+  if (site->is_kernel) note_kernel(self, site, &self->sightings.items[index]);
 }
 
 bool xf_line_is_stream(const xf_line *line) {
@@ -170,18 +187,14 @@ bool xf_line_is_stream(const xf_line *line) {
 }
 
 static bool walk_line(walk *self, const xf_line *line) {
-  const xf_stat_set wanted =
-      xf_site_stats() | XF_STAT_BIT(XF_STAT_SCOPE_RANGE_ID) | XF_STAT_BIT(XF_STAT_CORRELATION_ID);
   const bool is_stream = xf_line_is_stream(line);
   xf_event event;
-  xf_stats stats;
-  self->last_kernel = (site_key){0};
+  self->last_site = XF_NONE;
+  self->last_op = NULL;
   xf_cursor_start(&self->cursor, self->timeline->plane, line);
   while (xf_cursor_next(&self->cursor, &event)) {
     widen_span(self->timeline, &event);
-    if (!is_stream) continue;
-    xf_cursor_stats(&self->cursor, &event, wanted, &stats);
-    add_event(self, &event, &stats);
+    if (is_stream) add_event(self, &event);
   }
   return !self->cursor.failed;
 }

@@ -46,16 +46,17 @@ typedef struct {
   int64_t first_offset_ps, last_offset_ps; /* of all its events, by offset within their lines */
   int64_t absurd_events;                   /* left out for their durations */
   bool shares_correlation_ids;             /* whether the kernels of one graph launch have one id */
-  xf_map site_index, texts;
+  xf_map site_index;
+  XF_VEC(struct xf_site_link) links; /* beside the sites */
 } xf_gpu_timeline;
 
 bool xf_gpu_timeline_read(xf_arena *arena, const xf_plane *plane, xf_gpu_timeline *timeline);
 
 /* Whether a line holds what ran on the GPU, and not counter samples or what XProf derived. */
 bool xf_line_is_stream(const xf_line *line);
-/* The stats that xf_site_of needs. */
-xf_stat_set xf_site_stats(void);
-/* The site of an event of that plane, on a later walk. XF_NONE for an event that was left out. */
-size_t xf_site_of(const xf_gpu_timeline *timeline, const xf_event *event, const xf_stats *stats);
+/* The site of the event that a cursor on that plane has just read, on a later walk. XF_NONE for an event that
+ * was left out. `previous` is the site of the event before it, or XF_NONE; it only saves time. */
+size_t xf_site_of(const xf_gpu_timeline *timeline, const xf_cursor *cursor, const xf_event *event,
+                  size_t previous);
 
 #endif

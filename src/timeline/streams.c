@@ -48,9 +48,7 @@ static void sort_events(xf_arena *arena, xf_stream *stream) {
 
 static void note_eager(xf_arena *arena, xf_cursor *cursor, const xf_gpu_timeline *gpu, const xf_event *event,
                        xf_int_map *known, xf_stream *stream) {
-  xf_stats stats;
-  xf_cursor_stats(cursor, event, xf_site_stats(), &stats);
-  size_t site = xf_site_of(gpu, event, &stats);
+  size_t site = xf_site_of(gpu, cursor, event, XF_NONE);
   if (site == XF_NONE || xf_int_map_get(known, site) != XF_NONE) return;
   *xf_int_map_slot(cursor->arena, known, site) = 0;
   *XF_PUSH(arena, stream->eager_sites) = site;

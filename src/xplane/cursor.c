@@ -105,8 +105,35 @@ static void keep(xf_stats *stats, xf_stat_kind kind, const xf_value *value) {
   if (value->type == XF_VALUE_BYTES) stats->values[kind].text = (xf_str){"", 0};
 }
 
+/* Most stats are an id and one number, and those lie in that order. */
+static inline bool decode_number(xf_str stat, xf_value *value) {
+  xf_wire wire = xf_wire_of(stat);
+  uint64_t id;
+  if (stat.size < 4 || *wire.at++ != TAG(XF_XSTAT_TYPE_ID, XF_WIRE_VARINT) || !xf_wire_varint(&wire, &id) ||
+      wire.at == wire.end)
+    return false;
+  uint8_t tag = *wire.at++;
+  if (tag != TAG(XF_XSTAT_UINT, XF_WIRE_VARINT) && tag != TAG(XF_XSTAT_INT, XF_WIRE_VARINT)) return false;
+  *value = (xf_value){XF_VALUE_INT, 0, {"", 0}};
+  return xf_wire_varint(&wire, &value->bits) && wire.at == wire.end;
+}
+
+static inline bool decode_stat(xf_cursor *cursor, xf_stat_kind kind, xf_value *value) {
+  uint64_t id;
+  if (decode_number(cursor->stats[kind], value) ||
+      xf_xstat_decode(cursor->plane, cursor->stats[kind], &id, value))
+    return true;
+  cursor->failed = true;
+  return xf_reader_damage(&cursor->reader);
+}
+
+uint64_t xf_cursor_uint(xf_cursor *cursor, xf_stat_kind kind, uint64_t fallback) {
+  xf_value value;
+  if (!(cursor->kinds & XF_STAT_BIT(kind)) || !decode_stat(cursor, kind, &value)) return fallback;
+  return value.type == XF_VALUE_INT ? value.bits : xf_value_uint(&value, fallback);
+}
+
 void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats) {
-  const xf_plane *plane = cursor->plane;
   wanted &= ~XF_STAT_BIT(XF_STAT_OTHER);
   stats->present = 0;
   XF_EACH (stat, event->type->stats) {
@@ -114,13 +141,8 @@ void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wante
   }
   for (xf_stat_set left = wanted & cursor->kinds; left; left &= left - 1) {
     xf_stat_kind kind = (xf_stat_kind)__builtin_ctzll(left);
-    uint64_t id;
     xf_value value;
-    if (!xf_xstat_decode(plane, cursor->stats[kind], &id, &value)) {
-      xf_reader_damage(&cursor->reader);
-      cursor->failed = true;
-      return;
-    }
+    if (!decode_stat(cursor, kind, &value)) return;
     keep(stats, kind, &value);
   }
 }

@@ -44,6 +44,9 @@ bool xf_cursor_next(xf_cursor *cursor, xf_event *event);
  * sets `failed`, which ends the walk. */
 void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats);
 
+/* One number of the event just read, without looking at its type's stats. */
+uint64_t xf_cursor_uint(xf_cursor *cursor, xf_stat_kind kind, uint64_t fallback);
+
 /* For stats of any name: start with xf_wire_of(event->bytes). */
 bool xf_event_next_stat(const xf_plane *plane, xf_wire *wire, const xf_stat_type **type, xf_value *value);
 

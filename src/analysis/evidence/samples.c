@@ -115,9 +115,7 @@ static bool walk(series *all, bool counter_lines) {
         add_sample(all, &event);
         continue;
       }
-      xf_stats stats;
-      xf_cursor_stats(&cursor, &event, xf_site_stats(), &stats);
-      size_t site = cursor.failed ? XF_NONE : xf_site_of(all->timeline, &event, &stats);
+      size_t site = xf_site_of(all->timeline, &cursor, &event, XF_NONE);
       if (site != XF_NONE && all->timeline->sites.items[site].is_kernel) add_kernel(all, &event, site);
     }
     if (cursor.failed) return false;
