@@ -16,6 +16,12 @@ static Xf__Pb__OpMetrics *op_row(xf_arena *arena, const xf_host_op *op) {
   return row;
 }
 
+static int by_op_name(const void *left, const void *right) {
+  const Xf__Pb__OpMetrics *a = *(Xf__Pb__OpMetrics *const *)left, *b = *(Xf__Pb__OpMetrics *const *)right;
+  int order = xf_order(a->name, b->name);
+  return order ? order : XF_COMPARE(a->hlo_module_id, b->hlo_module_id);
+}
+
 Xf__Pb__OpMetricsDb *xf_host_op_table(xf_arena *arena, const xf_host_ops *ops) {
   Xf__Pb__OpMetricsDb *table = XF_MESSAGE(arena, OpMetricsDb, op_metrics_db);
   table->metrics_db = XF_NEW_ARRAY(arena, Xf__Pb__OpMetrics *, ops->ops.count + 1);
@@ -24,6 +30,7 @@ Xf__Pb__OpMetricsDb *xf_host_op_table(xf_arena *arena, const xf_host_ops *ops) {
     table->metrics_db[table->n_metrics_db++] = op_row(arena, op);
     busy += op->totals.self_ps;
   }
+  xf_sort(arena, (void *)table->metrics_db, table->n_metrics_db, sizeof *table->metrics_db, by_op_name);
   uint64_t idle = ops->time_ps - busy;
   if (ops->threads) {
     table->metrics_db[table->n_metrics_db++] =
@@ -66,6 +73,10 @@ static Xf__Pb__TfFunction *function_row(xf_arena *arena, const xf_tf_function *f
   return row;
 }
 
+static int by_function_name(const void *a, const void *b) {
+  return xf_order((*(Xf__Pb__TfFunctionEntry *const *)a)->key, (*(Xf__Pb__TfFunctionEntry *const *)b)->key);
+}
+
 Xf__Pb__TfFunctionDb *xf_tf_function_table(xf_arena *arena, const xf_host_ops *ops) {
   Xf__Pb__TfFunctionDb *table = XF_MESSAGE(arena, TfFunctionDb, tf_function_db);
   table->tf_functions = XF_NEW_ARRAY(arena, Xf__Pb__TfFunctionEntry *, ops->functions.count);
@@ -75,5 +86,7 @@ Xf__Pb__TfFunctionDb *xf_tf_function_table(xf_arena *arena, const xf_host_ops *o
     entry->value = function_row(arena, function);
     table->tf_functions[table->n_tf_functions++] = entry;
   }
+  xf_sort(arena, (void *)table->tf_functions, table->n_tf_functions, sizeof *table->tf_functions,
+          by_function_name);
   return table;
 }

@@ -1,4 +1,4 @@
-/* Host ops and tf.function calls as XProf's messages. These point to the texts of `ops`. */
+/* Host ops and tf.function calls as XProf's messages, by name. These point to the texts of `ops`. */
 #ifndef XF_OPSTATS_HOST_TABLES_H
 #define XF_OPSTATS_HOST_TABLES_H
 
