@@ -1,6 +1,7 @@
 """Runs cluster/scenarios.py, with a real S3 server and Ray cluster, where the only network is loopback."""
 
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,10 @@ def test_buckets_and_ray_on_loopback():
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": "http://127.0.0.1:8333",
             "RAY_USAGE_STATS_ENABLED": "0",
+            # With statistics off, Ray still reports that they are off.
+            "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             # Otherwise Ray finds its own address by asking for a route to a public one.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
@@ -48,6 +53,7 @@ def test_buckets_and_ray_on_loopback():
             "-m",
             "pytest",
             "-v",
+            "--tb=short",
             "-p",
             "no:cacheprovider",
             ROOT / "tests/cluster/scenarios.py",

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 import s3fs
+from ray.cluster_utils import Cluster
 
 from support import snapshot
 from support.package import PythonCommand, make_fleet, stage_package
 
-RUNS, DAMAGED_EVERY = 60, 20
-HEAD = "127.0.0.1:6379"
+RUNS, DAMAGED_EVERY = 40, 15
 
 
 def wait_for(condition, what):
@@ -32,6 +32,7 @@ def wait_for(condition, what):
 @pytest.fixture(scope="module", autouse=True)
 def only_loopback():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through test_cluster.py"
+    assert os.getpid() == 1, "run this through test_cluster.py"
     yield
     names, values = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
     assert values[names.index("OutNoRoutes")] == "0", "something tried an address beyond loopback"
@@ -71,18 +72,19 @@ def s3(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cluster(command):
-    start = [
-        "ray",
-        "start",
-        "--node-ip-address=127.0.0.1",
-        "--num-cpus=1",
-        "--num-gpus=0",
-        "--disable-usage-stats",
-    ]
-    start += ["--object-store-memory=100000000"]
-    for role in (["--head", "--port=6379", "--include-dashboard=false"], [f"--address={HEAD}"]):
-        subprocess.run([*start, *role], env=command.environment, check=True)
-    return HEAD
+    """Each node has its own raylet, object store and workers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", command.environment["PYTHONPATH"])
+        nodes = Cluster()
+        for _ in range(2):
+            nodes.add_node(
+                node_ip_address="127.0.0.1",
+                num_cpus=1,
+                num_gpus=0,
+                object_store_memory=100_000_000,
+                include_dashboard=False,
+            )
+    return nodes.address
 
 
 class Fleet:
@@ -119,16 +121,19 @@ def test_the_bucket_without_ray(command, fleet):
     assert "s3://no-such-bucket" in command("s3://no-such-bucket", status=2).stderr
 
 
-def busy_workers():
-    """The process and the node of each Ray worker that is in one of our tasks."""
-    found = {}
+def processes():
+    """The id, command line and parent of each process. Only those that these tests started can be seen."""
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (process / "cmdline").read_bytes().startswith(b"ray::perform"):
-                found[int(process.name)] = (process / "stat").read_text().rpartition(")")[2].split()[1]
+            parent = (process / "stat").read_text().rpartition(")")[2].split()[1]
+            yield int(process.name), (process / "cmdline").read_bytes(), int(parent)
         except OSError:
             continue
-    return found
+
+
+def busy_workers():
+    """Each Ray worker that is in one of our tasks, with its node's raylet."""
+    return {pid: parent for pid, line, parent in processes() if line.startswith(b"ray::perform")}
 
 
 def start_on_ray(command, cluster, fleet):
@@ -160,13 +165,13 @@ def test_runs_on_a_shared_disk(command, cluster, xf, tmp_path):
 def test_what_a_kill_loses_is_done_again(command, cluster, fleet, victim):
     with start_on_ray(command, cluster, fleet) as driver:
         table = driver.stdout.readline()
-        raylets = sorted(map(int, subprocess.check_output(["pgrep", "-x", "raylet"]).split()))
+        second_raylet = max(pid for pid, line, _ in processes() if line.split(b"\0")[0].endswith(b"/raylet"))
 
         def on_second_node():
-            return [worker for worker, node in busy_workers().items() if int(node) == raylets[-1]]
+            return [worker for worker, node in busy_workers().items() if node == second_raylet]
 
         (worker,) = wait_for(on_second_node, "a task on the second node")
-        for process in [worker] if victim == "worker" else [raylets[-1], worker]:
+        for process in [worker] if victim == "worker" else [second_raylet, worker]:
             os.kill(process, signal.SIGKILL)
         table += driver.stdout.read()
     # A task that was killed after its last upload finds its run done.

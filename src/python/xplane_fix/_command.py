@@ -129,6 +129,8 @@ class _Hooks(contextlib.ExitStack):
 
 def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The C side writes the results. What Python prints, such as Ray's word of a lost worker, is no result.
+    sys.stdout = sys.stderr
     argv, argc = _native.encode_all(sys.argv)
     with _Hooks() as hooks:
         remote = _Remote(_FETCH(hooks.fetch), _BATCH(hooks.batch))
