@@ -7,7 +7,10 @@ import pytest
 
 from support import TESTDATA, Module, Profile, one
 
-F16_GEMM = "sm90_xmma_gemm_f16f16_f16f32_f32_nn_n_tilesize128x256x32_warpgroupsize2x1x1_execute_segment_k_off_kernel__5x_cublas"
+F16_GEMM = (
+    "sm90_xmma_gemm_f16f16_f16f32_f32_nn_n_tilesize128x256x32_warpgroupsize2x1x1_execute_segment_k_off_kernel"
+    "__5x_cublas"
+)
 FFMA_GEMM = (
     "sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_tilesize128x128x8_stage3_warpsize2x2x1_ffma_aligna4_alignc4_execute_kernel"
     "__5x_cublas"

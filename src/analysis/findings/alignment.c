@@ -160,9 +160,9 @@ static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_stri
         "reads the slice in place, so the offset undoes that.";
 }
 
-static void report_name(xf_finder *finder, const xf_unit *unit) {
+static void report_name(xf_finder *finder, const xf_unit *unit, int bits) {
   xf_arena *arena = finder->arena;
-  int bits = named_bits(unit), elements = unit->name->align_elements;
+  int elements = unit->name->align_elements;
   int wanted = XF_ALIGNMENT_BITS * elements / bits;
   const char *message =
       xf_format(arena,
@@ -192,10 +192,11 @@ static bool is_under_the_rule(const xf_unit *unit) {
 void xf_find_misalignment(xf_finder *finder) {
   XF_EACH (unit, finder->units) {
     xf_strides strides = is_under_the_rule(unit) ? xf_strides_of(unit->product) : (xf_strides){0};
+    int bits = named_bits(unit);
     if (strides.count) {
       report_strides(finder, unit, &strides);
-    } else if (named_bits(unit)) {
-      report_name(finder, unit);
+    } else if (bits > 0) {
+      report_name(finder, unit, bits);
     }
   }
 }

@@ -60,16 +60,13 @@ static int most_saving_first(const void *a, const void *b) {
 }
 
 static groups gather(const xf_finder *finder) {
-  groups all = {0}, kept = {0};
+  groups all = {XF_NEW_ARRAY(finder->arena, group, finder->cases.count)}, kept = {0};
   xf_map index = {0};
   XF_EACH (found, finder->cases) {
     xf_str key =
         xf_str_of(xf_format(finder->arena, "%d %s", found->code, found->key ? found->key : found->message));
     size_t *place = xf_map_slot(finder->arena, &index, key);
-    if (*place == XF_NONE) {
-      *place = all.count;
-      XF_PUSH(finder->arena, all);
-    }
+    if (*place == XF_NONE) *place = all.count++;
     *XF_PUSH(finder->arena, all.items[*place].cases) = found;
   }
   XF_EACH (like, all) {
@@ -127,30 +124,27 @@ static const char *message_of(xf_arena *arena, const xf_finder *finder, const gr
 }
 
 /* Equal lines are told once, with how many cases they hold for. */
-static void list_evidence(xf_arena *arena, const xf_finder *finder, const group *like, xf_strings *lines) {
-  xf_strings distinct = {0};
-  xf_indices counts = {0};
-  xf_map index = {0};
+static void list_cases(xf_arena *arena, const xf_finder *finder, const group *like, xf_strings *lines) {
+  size_t most =
+      like->cases.items[0]->code == XF_FINDING_PRECISION_FALLBACK ? MOST_FALLBACK_EVIDENCE : MOST_EVIDENCE;
+  xf_map counts = {0};
   XF_EACH (found, like->cases) {
     XF_EACH (line, (*found)->evidence) {
-      size_t *place = xf_map_slot(finder->arena, &index, xf_str_of(*line));
-      if (*place == XF_NONE) {
-        *place = distinct.count;
-        *XF_PUSH(finder->arena, distinct) = *line;
-        XF_PUSH(finder->arena, counts);
-      }
-      counts.items[*place]++;
+      size_t *count = xf_map_slot(finder->arena, &counts, xf_str_of(*line));
+      if (*count == XF_NONE && lines->count < most) *XF_PUSH(arena, *lines) = *line;
+      *count = *count == XF_NONE ? 1 : *count + 1;
     }
   }
-  const xf_case *first = like->cases.items[0];
-  size_t most = first->code == XF_FINDING_PRECISION_FALLBACK ? MOST_FALLBACK_EVIDENCE : MOST_EVIDENCE;
-  for (size_t i = 0; i < XF_MIN(distinct.count, most); i++) {
-    const char *line = distinct.items[i];
-    *XF_PUSH(arena, *lines) = counts.items[i] > 1 ? xf_format(arena, "%s (%zu times)", line, counts.items[i])
-                                                  : xf_strdup(arena, line);
+  XF_EACH (line, *lines) {
+    size_t count = xf_map_get(&counts, xf_str_of(*line));
+    *line = count > 1 ? xf_format(arena, "%s (%zu times)", *line, count) : xf_strdup(arena, *line);
   }
-  if (distinct.count > most)
-    *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", distinct.count - most);
+  if (counts.count > most) *XF_PUSH(arena, *lines) = xf_format(arena, "And %zu more.", counts.count - most);
+}
+
+static void list_evidence(xf_arena *arena, const xf_finder *finder, const group *like, xf_strings *lines) {
+  const xf_case *first = like->cases.items[0];
+  list_cases(arena, finder, like, lines);
   const xf_population *among = first->among;
   if (among && (size_t)among->affected > like->ops.count)
     *XF_PUSH(arena, *lines) =

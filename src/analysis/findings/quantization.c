@@ -59,7 +59,7 @@ static void judge_tiles(xf_finder *finder, const xf_unit *unit, const tiles *lai
                 label, (long long)size, (long long)tile, 100 * laid->useful);
   xf_buffer remedy = {finder->arena};
   xf_putf(&remedy, "%s = %lld would take no longer.", label, (long long)xf_round_up(size, tile));
-  if (size > tile) xf_putf(&remedy, " To save time, go down to %lld.", (long long)(size / tile * tile));
+  if (size > tile) xf_putf(&remedy, " To save time, go down to %lld.", (long long)size - size % tile);
   add(finder, unit, XF_FINDING_TILE_QUANTIZATION, message, xf_buffer_text(&remedy), laid->useful);
 }
 

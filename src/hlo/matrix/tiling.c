@@ -112,8 +112,7 @@ static void read_block_level(xf_reading *reading, const xf_instruction *fusion, 
   if (positive(config, "num_tiles_per_pid") <= 1 && positive(config, "num_ctas") <= 1)
     op->tiling.blocks = blocks;
   const xf_product *product = op->products.count == 1 ? op->products.items : NULL;
-  if (product && product->instruction->parent == xf_hlo_fused(fusion))
-    read_dot_tile(reading, &block, product);
+  if (product && product->instruction->parent->caller == fusion) read_dot_tile(reading, &block, product);
 }
 
 static void read_gemm_config(xf_matrix_op *op, const cJSON *config) {
