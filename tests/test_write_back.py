@@ -209,6 +209,16 @@ def test_a_file_among_others_gets_a_folder_beside_it_that_can_be_moved(xf, tmp_p
     assert set(os.listdir(moved)) == set(before) and snapshot(moved) == before
 
 
+def test_undoing_a_folder_undoes_the_files_in_it_that_were_named_or_merged(xf, tmp_path):
+    one, two = (shutil.copyfile(MATMUL, tmp_path / f"{name}.xplane.pb") for name in ("one", "two"))
+    xf(one, two)
+    xf("--merge", one, two)
+    xf(tmp_path)
+    assert len(list(tmp_path.rglob(RECORD))) == 4
+    xf("undo", tmp_path)
+    assert set(os.listdir(tmp_path)) == {one.name, two.name}
+
+
 def test_a_file_that_lay_alone_can_be_undone_in_company(xf, tmp_path):
     path = shutil.copyfile(MATMUL, tmp_path / os.fsdecode(b"caf\xe9 100%.xplane.pb"))
     xf(path, text=False)

@@ -7,6 +7,8 @@
 #include "store/fingerprint.h"
 #include "store/record.h"
 
+#define MERGED "-merged"
+
 const char *xf_home_of(xf_arena *arena, const xf_input *input) {
   if (input->kind == XF_FROM_FOLDER) return input->path;
   return input->kind == XF_FROM_FILE ? xf_path_parent(arena, input->path) : NULL;
@@ -67,6 +69,17 @@ static const char *folder_for_folder(xf_arena *arena, const char *path, const ch
   return xf_path_join(arena, path, xf_format(arena, "run%s" XF_SIDE_SUFFIX, ending));
 }
 
+xf_strings xf_side_folders_of(xf_arena *arena, const xf_input *input) {
+  xf_strings folders = {0};
+  if (input->kind != XF_FROM_FOLDER) return folders;
+  static const char *const ENDINGS[] = {"", MERGED};
+  for (size_t i = 0; i < XF_COUNT(ENDINGS); i++) {
+    *XF_PUSH(arena, folders) = folder_for_folder(arena, input->path, ENDINGS[i]);
+    XF_EACH (file, input->files) *XF_PUSH(arena, folders) = folder_beside_file(arena, file->path, ENDINGS[i]);
+  }
+  return folders;
+}
+
 static bool lies_alone(xf_arena *arena, const char *path) {
   xf_arena *scratch = xf_arena_child(arena);
   xf_listing listing;
@@ -83,8 +96,8 @@ static bool lies_alone(xf_arena *arena, const char *path) {
 static const char *side_folder(xf_arena *arena, const xf_input *input) {
   const xf_input_file *first = &input->files.items[0];
   if (input->kind == XF_FROM_MERGE) {
-    if (xf_path_is_folder(input->path)) return folder_for_folder(arena, input->path, "-merged");
-    return folder_beside_file(arena, xf_path_exists(input->path) ? input->path : first->path, "-merged");
+    if (xf_path_is_folder(input->path)) return folder_for_folder(arena, input->path, MERGED);
+    return folder_beside_file(arena, xf_path_exists(input->path) ? input->path : first->path, MERGED);
   }
   bool is_readable = xprof_can_read_all(arena, input);
   const char *beside_file = folder_beside_file(arena, first->path, "");

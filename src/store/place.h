@@ -17,6 +17,8 @@ bool xf_place_of(xf_arena *arena, xf_input *input, const char *output, xf_place 
 bool xf_place_is_free(xf_arena *arena, const xf_place *place);
 /* The way from the folder to a file. */
 const char *xf_place_path_to(xf_arena *arena, const xf_place *place, const char *path);
+/* The folders that may have been made for a folder's profiles by other commands: each alone, or merged. */
+xf_strings xf_side_folders_of(xf_arena *arena, const xf_input *input);
 /* The folder in which a run's files lie, or NULL if they lie in none or in several. */
 const char *xf_home_of(xf_arena *arena, const xf_input *input);
 

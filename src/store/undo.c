@@ -122,11 +122,17 @@ bool xf_undo(xf_arena *arena, xf_input *input, const char *output, bool dry_run,
   xf_place place;
   if (!xf_place_of(arena, input, output, &place)) return false;
   *result = (xf_undo_result){place.folder};
+  xf_strings others = output ? (xf_strings){0} : xf_side_folders_of(arena, input);
+  const char *home = output || !place.origin ? NULL : xf_home_of(arena, input);
+  if (home && was_corrected_at_home(arena, input, home)) *XF_PUSH(arena, others) = home;
+
   undoer self = {arena, place.folder, dry_run, result};
   if (!xf_with_cleanup(arena, undo_under_lock, &self)) return false;
-  const char *home = output || !place.origin ? NULL : xf_home_of(arena, input);
-  if (!home || !was_corrected_at_home(arena, input, home)) return true;
-  if (!result->removed.count) result->folder = home;
-  self.folder = home;
-  return xf_with_cleanup(arena, undo_under_lock, &self);
+  XF_EACH (folder, others) {
+    if (xf_equal(*folder, place.folder) || !xf_path_is_folder(*folder)) continue;
+    if (!result->removed.count) result->folder = *folder;
+    self.folder = *folder;
+    if (!xf_with_cleanup(arena, undo_under_lock, &self)) return false;
+  }
+  return true;
 }
