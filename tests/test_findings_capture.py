@@ -38,6 +38,12 @@ def test_a_gpu_without_events_is_nothing_captured(report):
     assert (finding["saving_ns"], run["summary"]["saving_ns"]) == (None, None)
 
 
+def test_a_tpus_profile_gets_no_advice_on_cupti(report):
+    profile = Profile()
+    profile.plane("/device:TPU:0")
+    assert "nothing to correct" in one(report(profile)["findings"], code="no-kernels")["remedy"]
+
+
 def test_missing_hlo_is_a_fault_only_where_xla_ran(report):
     finding = one(report(with_a_gemm(Profile(hlo=False)))["findings"], code="no-hlo")
     assert "enable_hlo_proto" in finding["remedy"]

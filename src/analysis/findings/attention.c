@@ -10,7 +10,8 @@ enum { LARGEST_HEAD = 256, SHORTEST_SEQUENCE = 256, MOST_ARRAYS = 64, LONGEST_SO
 /* The score matrices of one size in one module, and the ops that read or write them. */
 typedef struct {
   const xf_unit *producer;
-  bool has_softmax, has_consumer;
+  const xf_instruction *softmax; /* its exponential */
+  bool has_consumer;
   xf_indices ops;
 } scores;
 
@@ -70,7 +71,7 @@ static void look_at_op(search *in, size_t op) {
   const xf_computation *body = xf_hlo_fused(facts->instruction);
   for (size_t i = 0; body && i < XF_MIN(body->instructions.count, LONGEST_SOFTMAX); i++) {
     const xf_instruction *inner = body->instructions.items[i];
-    found->has_softmax |= inner->opcode == XF_HLO_EXPONENTIAL && inner->shape->elements == elements;
+    if (inner->opcode == XF_HLO_EXPONENTIAL && inner->shape->elements == elements) found->softmax = inner;
   }
 }
 
@@ -101,8 +102,11 @@ static void report(xf_finder *finder, const scores *of) {
   first->least_share = LEAST_SHARE_OF_RUN;
   first->saving_method =
       "The time of the ops that read or write the scores, less that of their FLOPs at 35% of the "
-      "BF16 peak, which fused kernels reach.";
+      "BF16 peak, which a fused kernel is taken to reach.";
   xf_add_evidence(finder, first, "%s makes the scores.", xf_describe_unit(finder, producer));
+  const xf_hlo_metadata *softmax = of->softmax->metadata;
+  if (*softmax->source_file)
+    xf_add_evidence(finder, first, "The softmax is at %s:%d.", softmax->source_file, softmax->source_line);
   xf_add_evidence(finder, first, "The kernels between the products, which multiply no matrices, take %s.",
                   xf_describe_time(finder->arena, without_product_ns));
   XF_EACH (op, of->ops) {
@@ -126,6 +130,6 @@ void xf_find_unfused_attention(xf_finder *finder) {
   }
   for (size_t op = 0; in.all.count && op < finder->run->ops.count; op++) look_at_op(&in, op);
   XF_EACH (found, in.all) {
-    if (found->has_softmax && found->has_consumer) report(finder, found);
+    if (found->softmax && found->has_consumer) report(finder, found);
   }
 }

@@ -1,14 +1,39 @@
 /* Faults of the capture itself, each with the option that cures it. */
 #include "analysis/findings/finder.h"
 
+static const char whole_graph_cure[] =
+    "Capture again without gpu_enable_cupti_activity_graph_trace, which records a graph as one event.";
+
+static bool has_plane(const xf_finder *finder, const char *prefix) {
+  XF_EACH (host, finder->analysis->hosts) {
+    XF_EACH (plane, host->space->planes) {
+      if (xf_starts_with(plane->name, prefix)) return true;
+    }
+  }
+  return false;
+}
+
+static const char *cure_for_no_kernels(const xf_finder *finder) {
+  if (has_plane(finder, "/device:TPU") && !has_plane(finder, "/device:GPU"))
+    return "Open it in XProf as it is: there is nothing to correct in a TPU's profile.";
+  XF_EACH (host, finder->analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      XF_EACH (site, gpu->timeline.sites) {
+        if (site->is_whole_graph) return whole_graph_cure;
+      }
+    }
+  }
+  return "Run the GPU work inside the trace, and wait for it there (block_until_ready). Check the job's log "
+         "for CUPTI "
+         "errors: libcupti must be on the library path, no other profiler may be attached, and on "
+         "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES the driver needs NVreg_RestrictProfilingToAdminUsers=0.";
+}
+
 static void find_no_kernels(xf_finder *finder) {
   if (finder->run->kernels.count) return;
-  xf_case *found = xf_add_case(
-      finder, XF_FINDING_NO_KERNELS, XF_NONE, "Nothing was captured on a GPU: the profile holds no kernels.",
-      "Run the GPU work inside the trace, and wait for it there (block_until_ready). Check the job's log for "
-      "CUPTI "
-      "errors: libcupti must be on the library path, no other profiler may be attached, and on "
-      "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES the driver needs NVreg_RestrictProfilingToAdminUsers=0.");
+  xf_case *found = xf_add_case(finder, XF_FINDING_NO_KERNELS, XF_NONE,
+                               "Nothing was captured on a GPU: the profile holds no kernels.",
+                               cure_for_no_kernels(finder));
   if (finder->run->no_kernels) xf_add_evidence(finder, found, "%s", finder->run->no_kernels);
 }
 
@@ -77,8 +102,7 @@ static void find_kernels_without_ops(xf_finder *finder) {
           finder, &in_graphs, XF_FINDING_UNATTRIBUTED_GRAPHS, i,
           "Kernels inside CUDA graphs could not be given back to their ops.",
           facts->site->is_whole_graph
-              ? "Capture again without gpu_enable_cupti_activity_graph_trace, which records a graph as one "
-                "event."
+              ? whole_graph_cure
               : "Capture again with XLA_FLAGS=--xla_gpu_enable_command_buffer= (nothing after the sign).");
   }
 }

@@ -15,18 +15,28 @@ static void put_operands(xf_buffer *out, const xf_product *product) {
   xf_put_shape(out, product->rhs->shape, false);
 }
 
+static const char *name_of(const xf_product *product) {
+  switch (product->kind) {
+    case XF_MATRIX_SCALED_DOT: return "scaled dot";
+    case XF_MATRIX_RAGGED_DOT: return "ragged dot";
+    case XF_MATRIX_ATTENTION: return product->direction == XF_BACKWARD ? "attention backward" : "attention";
+    default: return "dot";
+  }
+}
+
+/* Attention is told by its queries and its keys. */
 static void put_dot(xf_buffer *out, const xf_product *product) {
-  xf_put(out, product->kind == XF_MATRIX_SCALED_DOT   ? "scaled dot"
-              : product->kind == XF_MATRIX_RAGGED_DOT ? "ragged dot"
-                                                      : "dot");
+  xf_put(out, name_of(product));
   if (product->flops < 0) {
     put_operands(out, product);
     return;
   }
+  bool is_keys = product->kind == XF_MATRIX_ATTENTION;
   xf_put_char(out, ' ');
   put_matrix(out, product->lhs_type, product->batch, product->m, product->k);
   xf_put(out, " x ");
-  put_matrix(out, product->rhs_type, product->batch, product->k, product->n);
+  put_matrix(out, product->rhs_type, product->batch, is_keys ? product->n : product->k,
+             is_keys ? product->k : product->n);
 }
 
 typedef enum { SIZE, STRIDE, PADDING, DILATION, INPUT_DILATION } window_part;
@@ -61,18 +71,6 @@ static void put_convolution(xf_buffer *out, const xf_product *product) {
   if (product->batch > 0) xf_putf(out, ", groups %lld", (long long)product->batch);
 }
 
-static void put_attention(xf_buffer *out, const xf_product *product) {
-  xf_put(out, product->direction == XF_BACKWARD ? "attention backward" : "attention");
-  if (product->flops < 0) {
-    put_operands(out, product);
-    return;
-  }
-  xf_put_char(out, ' ');
-  put_matrix(out, product->lhs_type, product->batch, product->m, product->k);
-  xf_put(out, " x ");
-  put_matrix(out, product->rhs_type, product->batch, product->n, product->k);
-}
-
 static void put_other(xf_buffer *out, const xf_reading *reading) {
   const xf_instruction *instruction = reading->instruction;
   const xf_computation *body = xf_hlo_fused(instruction);
@@ -98,8 +96,6 @@ const char *xf_signature(const xf_reading *reading) {
   }
   if (op->kind == XF_MATRIX_CONVOLUTION) {
     put_convolution(&out, op->products.items);
-  } else if (op->kind == XF_MATRIX_ATTENTION) {
-    put_attention(&out, op->products.items);
   } else {
     put_dot(&out, op->products.items);
   }
