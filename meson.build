@@ -30,6 +30,7 @@ libraries = [
   dependency('libarchive'),
   dependency('libbrotlidec'),
   dependency('libzstd'),
+  dependency('libxxhash', version: '>= 0.8'),
   dependency('threads'),
   cc.find_library('m', required: false),
 ]

@@ -31,6 +31,7 @@ build_needs=(
   "libarchive-dev has_library libarchive"
   "libbrotli-dev has_library libbrotlidec"
   "libzstd-dev has_library libzstd"
+  "libxxhash-dev has_library libxxhash"
 )
 
 # Sets `missing`.

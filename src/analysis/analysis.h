@@ -43,7 +43,8 @@ typedef struct {
   const char *name;
   const xf_space *space;
   xf_stored_modules modules;
-  XF_VEC(xf_gpu_analysis) gpus; /* every GPU plane, idle ones too */
+  const struct xf_decoded *decoded_early; /* one of them, or NULL */
+  XF_VEC(xf_gpu_analysis) gpus;           /* every GPU plane, idle ones too */
 } xf_host_analysis;
 
 /* Beside run.ops[i]. */

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/programs.h"
 #include "analysis/stages.h"
 #include "base/parallel.h"
 
@@ -9,8 +10,11 @@ typedef struct {
   const xf_profile *profiles;
 } reading;
 
-static bool read_gpu(xf_arena *arena, void *host, size_t index) {
-  xf_gpu_timeline *timeline = &((xf_host_analysis *)host)->gpus.items[index].timeline;
+/* The job after the last GPU's is the early decoding. */
+static bool read_gpu(xf_arena *arena, void *data, size_t index) {
+  xf_host_analysis *host = data;
+  if (index == host->gpus.count) return xf_decode_early(arena, host);
+  xf_gpu_timeline *timeline = &host->gpus.items[index].timeline;
   return xf_gpu_timeline_read(arena, timeline->plane, timeline);
 }
 
@@ -23,7 +27,9 @@ static bool read_host(xf_arena *arena, void *data, size_t index) {
   XF_EACH (plane, host->space->planes) {
     if (xf_plane_is_gpu(plane)) XF_PUSH(arena, host->gpus)->timeline.plane = plane;
   }
-  return xf_parallel(arena, host->gpus.count, read_gpu, host);
+  /* Several hosts keep the threads busy as it is, and mostly share their modules. */
+  bool is_alone = self->analysis->hosts.count == 1;
+  return xf_parallel(arena, host->gpus.count + is_alone, read_gpu, host);
 }
 
 static double known(double figure) { return figure > 0 ? figure : NAN; }

@@ -7,6 +7,12 @@
 
 enum { CHUNK = 64 * 1024 };
 
+typedef struct xf_decoded {
+  const xf_stored_module *stored;
+  const xf_hlo_module *module;
+  const char *damage; /* a warning, where there is no module */
+} xf_decoded;
+
 /* A module in one host's profile. */
 typedef struct copy {
   const xf_stored_module *stored;
@@ -14,8 +20,7 @@ typedef struct copy {
   bool ran;
   uint64_t hash;
   struct copy *original; /* the first with the same bytes */
-  const xf_hlo_module *module;
-  const char *damage;
+  xf_decoded decoded;
   xf_program **programs; /* by device */
 } copy;
 
@@ -31,6 +36,8 @@ static shelf make_shelf(xf_arena *arena, const xf_host_analysis *host) {
   shelf made = {host, XF_NEW_ARRAY(arena, copy, host->modules.count)};
   for (size_t i = 0; i < host->modules.count; i++) {
     made.copies[i] = (copy){&host->modules.items[i], &host->space->source, .original = &made.copies[i]};
+    if (host->decoded_early && host->decoded_early->stored == made.copies[i].stored)
+      made.copies[i].decoded = *host->decoded_early;
     size_t *named = xf_map_slot(arena, &made.by_name, xf_str_of(host->modules.items[i].name));
     *named = *named == XF_NONE ? i : host->modules.count;
   }
@@ -94,24 +101,46 @@ static bool find_originals(xf_arena *arena, copies *ran) {
   return true;
 }
 
-static bool decode_copy(xf_arena *arena, void *list, size_t index) {
-  copy *each = ((copies *)list)->items[index];
-  if (each->original != each) return true;
+static bool decode(xf_arena *arena, const xf_source *source, const xf_stored_module *stored,
+                   xf_decoded *result) {
   xf_arena *scratch = xf_arena_child(arena);
   xf_str bytes;
-  if (!xf_source_load(scratch, each->source, each->stored->extent.offset, each->stored->extent.size,
-                      &bytes)) {
-    return false;
-  }
-  const char *name =
-      xf_format(scratch, "HLO module %s(%" PRIu64 ")", each->stored->name, each->stored->program_id);
-  each->module = xf_hlo_module_read(arena, name, bytes);
-  if (!each->module) {
-    each->damage = xf_format(arena, "%s. Its ops are judged without HLO.", xf_error(arena)->message);
-  }
+  if (!xf_source_load(scratch, source, stored->extent.offset, stored->extent.size, &bytes)) return false;
+  const char *name = xf_format(scratch, "HLO module %s(%" PRIu64 ")", stored->name, stored->program_id);
+  *result = (xf_decoded){stored, xf_hlo_module_read(arena, name, bytes)};
+  if (!result->module)
+    result->damage = xf_format(arena, "%s. Its ops are judged without HLO.", xf_error(arena)->message);
   xf_arena_free(scratch);
   xf_progress(arena, bytes.size);
   return true;
+}
+
+static bool decode_copy(xf_arena *arena, void *list, size_t index) {
+  copy *each = ((copies *)list)->items[index];
+  return each->original != each || each->decoded.stored ||
+         decode(arena, each->source, each->stored, &each->decoded);
+}
+
+static bool is_named_by_a_gpu(const xf_host_analysis *host, const char *name) {
+  xf_str wanted = xf_str_of(name);
+  XF_EACH (plane, host->space->planes) {
+    if (!xf_plane_is_gpu(plane)) continue;
+    XF_EACH (text, plane->stat_types) {
+      if (xf_str_equal(text->name, wanted)) return true;
+    }
+  }
+  return false;
+}
+
+bool xf_decode_early(xf_arena *arena, xf_host_analysis *host) {
+  const xf_stored_module *largest = NULL;
+  XF_EACH (stored, host->modules) {
+    if (!largest || stored->extent.size > largest->extent.size) largest = stored;
+  }
+  if (!largest || !is_named_by_a_gpu(host, largest->name)) return true;
+  xf_decoded *result = XF_NEW(arena, xf_decoded);
+  host->decoded_early = result;
+  return decode(arena, &host->space->source, largest, result);
 }
 
 static int largest_first(const void *a, const void *b) {
@@ -124,8 +153,8 @@ static xf_program *program_of(xf_arena *arena, const xf_analysis *analysis, copy
   const xf_gpu *gpu = &analysis->gpus.items[device];
   const xf_environment *versions = &analysis->run.environment;
   xf_program *program = original->programs[device] = XF_NEW(arena, xf_program);
-  program->module = original->module;
-  program->matrix = XF_NEW_ARRAY(arena, const xf_matrix_op *, original->module->instructions.count);
+  program->module = original->decoded.module;
+  program->matrix = XF_NEW_ARRAY(arena, const xf_matrix_op *, original->decoded.module->instructions.count);
   program->target = (xf_target){.is_amd = gpu->vendor == XF_VENDOR_AMD, .cc = gpu->cc, .arch = gpu->arch};
   program->target.jaxlib = versions->jaxlib ? versions->jaxlib : versions->jax;
   for (size_t math = 0; math < XF_MATH_COUNT; math++)
@@ -148,7 +177,7 @@ static void hand_out_programs(xf_arena *arena, const xf_analysis *analysis, cons
   XF_EACH (gpu, from->host->gpus) {
     XF_EACH (work, gpu->work) {
       copy *found = copy_for(from, work->site);
-      work->module = found ? found->original->module : NULL;
+      work->module = found ? found->original->decoded.module : NULL;
       if (work->module && gpu->device != XF_NONE)
         work->program = program_of(arena, analysis, found->original, gpu->device);
     }
@@ -166,7 +195,7 @@ bool xf_load_programs(xf_arena *arena, xf_analysis *analysis) {
   if (analysis->hosts.count > 1 && !find_originals(arena, &ran)) return false;
   if (!xf_parallel(arena, ran.count, decode_copy, &ran)) return false;
   XF_EACH (each, ran) {
-    if ((*each)->damage) *XF_PUSH(arena, analysis->run.warnings) = (*each)->damage;
+    if ((*each)->decoded.damage) *XF_PUSH(arena, analysis->run.warnings) = (*each)->decoded.damage;
   }
   for (size_t i = 0; i < analysis->hosts.count; i++) hand_out_programs(arena, analysis, &shelves[i]);
   return true;
@@ -181,7 +210,8 @@ const xf_matrix_op *xf_program_matrix_op(xf_arena *arena, xf_program *program,
 
 const xf_hlo_metadata *xf_metadata_of(const xf_op_facts *facts) {
   const xf_hlo_metadata *own = facts->instruction->metadata;
-  const xf_hlo_metadata *inner = facts->matrix->products.count ? facts->matrix->products.items[0].instruction->metadata : own;
+  const xf_hlo_metadata *inner =
+      facts->matrix->products.count ? facts->matrix->products.items[0].instruction->metadata : own;
   if (*inner->op_name && xf_starts_with(inner->op_name, own->op_name)) return inner;
   if (*own->op_name) return own;
   const xf_computation *body = xf_hlo_fused(facts->instruction);

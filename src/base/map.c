@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <xxhash.h>
+
 /* Open addressing with linear probing, at most half full. */
 struct xf_map_entry {
   const char *key; /* NULL in a free entry */
@@ -20,21 +22,7 @@ static uint64_t scramble(uint64_t value) {
   return value ^ (value >> 32);
 }
 
-static uint64_t absorb(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-  return hash ^ (hash >> 32);
-}
-
-uint64_t xf_hash(xf_str bytes) {
-  uint64_t hash = bytes.size, word = 0;
-  size_t at = 0;
-  for (; at + sizeof word <= bytes.size; at += sizeof word) {
-    memcpy(&word, bytes.data + at, sizeof word);
-    hash = absorb(hash, word);
-  }
-  for (word = 0; at < bytes.size; at++) word = word << 8 | (unsigned char)bytes.data[at];
-  return scramble(hash ^ word);
-}
+uint64_t xf_hash(xf_str bytes) { return XXH3_64bits(bytes.data, bytes.size); }
 
 static struct xf_map_entry *find(const xf_map *map, xf_str key, uint32_t hash) {
   for (size_t at = hash;; at++) {

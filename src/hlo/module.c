@@ -125,11 +125,11 @@ static bool add_instruction(reader *self, xf_computation *computation, xf_str by
   XF_EACH (operand, instruction->operands) self->instructions[(*operand)->index].users.count++;
   if (instruction->opcode == XF_HLO_PARAMETER) computation->parameters.count++;
 
-  uint32_t *by_id = id_slot(self, computation, (uint32_t)id), *by_name = name_slot(module, instruction->name);
+  uint32_t *by_id = id_slot(self, computation, (uint32_t)id);
   if (*by_id) return fault(self, "two instructions have one id");
   self->ids[index] = (uint32_t)id;
   *by_id = (uint32_t)index + 1;
-  if (!*by_name) *by_name = *by_id;
+
   return true;
 }
 
@@ -274,6 +274,24 @@ static bool outline_module(reader *self, xf_str proto_bytes) {
   return !proto.damaged;
 }
 
+/* Most instructions are small steps inside fusions, and no kernel is ever named after those. */
+static bool may_name_a_kernel(const xf_instruction *instruction) {
+  if (!xf_hlo_is_fused(instruction)) return true;
+  xf_opcode opcode = instruction->opcode;
+  return opcode != XF_HLO_PARAMETER && opcode != XF_HLO_CONSTANT && opcode != XF_HLO_BROADCAST &&
+         opcode != XF_HLO_BITCAST && !xf_opcode_is_elementwise(opcode);
+}
+
+static void index_names(xf_arena *arena, xf_hlo_module *module) {
+  size_t count = 0;
+  XF_EACH (item, module->instructions) count += may_name_a_kernel(*item);
+  module->by_name = index_for(arena, count);
+  XF_EACH (item, module->instructions) {
+    uint32_t *slot = may_name_a_kernel(*item) ? name_slot(module, (*item)->name) : NULL;
+    if (slot && !*slot) *slot = (uint32_t)(*item)->index + 1;
+  }
+}
+
 static bool read_module(reader *self, xf_str bytes) {
   xf_arena *arena = self->decoder.arena;
   xf_hlo_module *module = self->module;
@@ -282,7 +300,7 @@ static bool read_module(reader *self, xf_str bytes) {
   XF_EACH (item, self->outlines) count += item->instruction_count;
   if (count >= UINT32_MAX) return false;
   self->ids = XF_NEW_ARRAY(self->decoder.scratch, uint32_t, count);
-  module->by_name = index_for(arena, count);
+
   self->instructions = XF_NEW_ARRAY(arena, xf_instruction, count);
   self->computations = XF_NEW_ARRAY(arena, xf_computation, self->outlines.count);
   module->instructions.items = XF_NEW_ARRAY(arena, const xf_instruction *, count);
@@ -297,6 +315,7 @@ static bool read_module(reader *self, xf_str bytes) {
   if (self->fused_total < 0 || self->fused_total > xf_mul((int64_t)count, xf_options(arena)->max_depth))
     return fault(self, "its fusions share computations");
 
+  index_names(arena, module);
   return read_schedule(self);
 }
 

@@ -93,7 +93,7 @@ struct xf_hlo_module {
  * `name`. */
 const xf_hlo_module *xf_hlo_module_read(xf_arena *arena, const char *name, xf_str bytes);
 
-/* NULL if there is no such instruction. */
+/* NULL if there is no such instruction, or if it is a mere step inside a fusion. */
 const xf_instruction *xf_hlo_find(const xf_hlo_module *module, const char *name);
 
 /* NULL if there is no such operand. */

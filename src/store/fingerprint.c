@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <zlib.h>
+#include <xxhash.h>
 
 #include "base/checked.h"
 #include "input/files.h"
@@ -10,25 +10,25 @@
 
 enum { SAMPLE_SIZE = 64 * 1024, SAMPLES = 256 };
 
-static const char *spell(xf_arena *arena, uint64_t size, uLong crc) {
-  return xf_format(arena, "%" PRIu64 ":%08lx", size, crc);
+static const char *spell(xf_arena *arena, uint64_t size, uint64_t hash) {
+  return xf_format(arena, "%" PRIu64 ":%016" PRIx64, size, hash);
 }
 
 const char *xf_fingerprint(xf_arena *arena, const xf_source *source) {
   uint64_t size = source->size;
   uint64_t stride = size > SAMPLES * SAMPLE_SIZE ? (size - SAMPLE_SIZE) / (SAMPLES - 1) : SAMPLE_SIZE;
   xf_arena *scratch = xf_arena_child(arena);
-  Bytef *buffer = xf_alloc_raw(scratch, SAMPLE_SIZE);
-  uLong crc = 0;
+  char *buffer = xf_alloc_raw(scratch, SAMPLE_SIZE);
+  uint64_t hash = 0;
   bool ok = true;
   for (uint64_t i = 0; ok && i < SAMPLES && i * stride < size; i++) {
     uint64_t offset = i + 1 == SAMPLES ? XF_MAX(i * stride, size - SAMPLE_SIZE) : i * stride;
     size_t piece = (size_t)XF_MIN(SAMPLE_SIZE, size - offset);
     ok = xf_source_read(scratch, source, offset, piece, buffer);
-    if (ok) crc = crc32_z(crc, buffer, piece);
+    if (ok) hash = XXH3_64bits_withSeed(buffer, piece, hash);
   }
   xf_arena_free(scratch);
-  return ok ? spell(arena, size, crc) : NULL;
+  return ok ? spell(arena, size, hash) : NULL;
 }
 
 const char *xf_fingerprint_file(xf_arena *arena, const char *path) {
@@ -41,11 +41,11 @@ const char *xf_fingerprint_file(xf_arena *arena, const char *path) {
 
 typedef struct {
   uint64_t files;
-  uLong crc;
+  uint64_t hash;
 } folder_sum;
 
 static void add_text(folder_sum *sum, const char *text) {
-  sum->crc = crc32_z(sum->crc, (const Bytef *)text, strlen(text) + 1);
+  sum->hash = XXH3_64bits_withSeed(text, strlen(text), sum->hash);
 }
 
 /* A dump may hold gigabytes of text about the compiler's passes. The evidence is its PTX and its final
@@ -77,5 +77,5 @@ const char *xf_fingerprint_evidence(xf_arena *arena, const char *path) {
   if (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)) return XF_UNREPEATABLE;
   if (!xf_path_is_folder(path)) return xf_fingerprint_file(arena, path);
   folder_sum sum = {0};
-  return add_folder(arena, path, LEVELS, &sum) ? spell(arena, sum.files, sum.crc) : NULL;
+  return add_folder(arena, path, LEVELS, &sum) ? spell(arena, sum.files, sum.hash) : NULL;
 }

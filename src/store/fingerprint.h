@@ -1,5 +1,5 @@
 /* Tells whether a file is still what it was, from its contents alone, so that a copy is the same. The form is
- * stored in records: "<size>:<CRC-32>". Past 16 MiB the CRC covers 256 even samples, both ends among them. */
+ * stored in records: "<size>:<hash>". Past 16 MiB the hash covers 256 even samples, both ends among them. */
 #ifndef XF_STORE_FINGERPRINT_H
 #define XF_STORE_FINGERPRINT_H
 

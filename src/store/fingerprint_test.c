@@ -7,9 +7,9 @@ static const char *print_of(xf_arena *arena, const char *bytes, size_t size) {
   return xf_fingerprint(arena, &source);
 }
 
-static void the_stored_form_is_the_size_and_the_crc(void **state) {
-  assert_string_equal(print_of(*state, "123456789", 9), "9:cbf43926");
-  assert_string_equal(print_of(*state, "", 0), "0:00000000");
+static void the_stored_form_is_the_size_and_the_hash(void **state) {
+  assert_string_equal(print_of(*state, "123456789", 9), "9:72dcb18b67a17dff");
+  assert_string_equal(print_of(*state, "", 0), "0:0000000000000000");
 }
 
 static bool notices(xf_arena *arena, size_t size, size_t changed) {
@@ -28,5 +28,5 @@ static void a_small_file_counts_whole_and_a_large_one_to_its_last_byte(void **st
   assert_true(notices(*state, 2 * WHOLE + 77, 2 * WHOLE + 76));
 }
 
-XF_TEST_MAIN(XF_TEST(the_stored_form_is_the_size_and_the_crc),
+XF_TEST_MAIN(XF_TEST(the_stored_form_is_the_size_and_the_hash),
              XF_TEST(a_small_file_counts_whole_and_a_large_one_to_its_last_byte))

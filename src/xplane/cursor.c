@@ -29,6 +29,24 @@ static inline bool note_stat(xf_cursor *cursor, xf_str stat, xf_stat_set *kinds)
   return true;
 }
 
+/* Takes the stats that follow each other with a length and an id of one byte, as nearly all do. */
+static inline const uint8_t *note_short_stats(xf_cursor *cursor, const uint8_t *at, const uint8_t *end,
+                                              xf_stat_set *kinds) {
+  const uint8_t *kind_of = cursor->plane->short_kinds;
+  xf_stat_set found = *kinds;
+  while (end - at >= 4 && at[0] == TAG(XF_EVENT_STAT, XF_WIRE_BYTES) &&
+         at[2] == TAG(XF_XSTAT_TYPE_ID, XF_WIRE_VARINT)) {
+    size_t size = at[1];
+    if ((size | at[3]) >= 0x80 || size < 2 || size > (size_t)(end - at) - 2) break;
+    uint8_t kind = kind_of[at[3]];
+    found |= XF_STAT_BIT(kind);
+    cursor->stats[kind] = (xf_str){(const char *)at + 2, size};
+    at += 2 + size;
+  }
+  *kinds = found;
+  return at;
+}
+
 /* `wire` starts at the event and may go on past its `end`, which lets numbers be read a word at a time. */
 static inline bool decode_event(xf_cursor *cursor, xf_wire wire, const uint8_t *end, xf_event *event) {
   uint64_t type_id = 0, offset = 0, duration = 0;
@@ -40,7 +58,7 @@ static inline bool decode_event(xf_cursor *cursor, xf_wire wire, const uint8_t *
       uint64_t size;
       if (!xf_wire_varint(&wire, &size) || size > (uint64_t)(wire.end - wire.at)) return false;
       if (!note_stat(cursor, (xf_str){(const char *)wire.at, size}, &kinds)) return false;
-      wire.at += size;
+      wire.at = note_short_stats(cursor, wire.at + size, end, &kinds);
     } else if (tag == TAG(XF_EVENT_TYPE_ID, XF_WIRE_VARINT)) {
       xf_wire_varint(&wire, &type_id);
     } else if (tag == TAG(XF_EVENT_OFFSET, XF_WIRE_VARINT)) {

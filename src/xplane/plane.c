@@ -7,6 +7,7 @@
 enum { DENSE_FACTOR = 4, DENSE_SLACK = 1024 };
 /* A message above this size holds an HLO module, which is stepped over, not read. */
 enum { LARGE_MESSAGE = 16 * 1024 };
+enum { LONG_LINE = 4 << 20 };
 
 typedef XF_VEC(xf_extent) extents;
 
@@ -89,13 +90,17 @@ static void read_outline(indexer *self) {
   }
 }
 
-/* Writers put these fields before the events, but leave out a zero, which only the line's end shows. */
+/* Writers put these fields before the events, but leave out a zero. A line that begins otherwise is searched
+ * to its end, and so is a short one; for a long one that would double the reading. */
 static void read_line_head(indexer *self, xf_line *line) {
   const unsigned all = 1u << XF_LINE_ID | 1u << XF_LINE_NAME | 1u << XF_LINE_TIMESTAMP;
   unsigned seen = 0;
+  bool may_stop_at_events = line->extent.size > LONG_LINE;
   xf_field field;
   if (!start(self, line->extent)) return;
   while (seen != all && xf_reader_next(&self->reader, &field)) {
+    if (field.number == XF_LINE_EVENT && may_stop_at_events && seen & 1u << XF_LINE_NAME) return;
+    if (field.number > XF_LINE_TIMESTAMP || seen >> field.number) may_stop_at_events = false;
     if (field.number > XF_LINE_TIMESTAMP) continue;
     seen |= 1u << field.number;
     if (field.number == XF_LINE_ID) line->id = (int64_t)field.value;
@@ -191,6 +196,8 @@ bool xf_plane_index(xf_arena *arena, xf_plane *plane) {
   read_outline(&self);
   plane->stat_index =
       index_ids(arena, plane->stat_types.items, plane->stat_types.count, sizeof(xf_stat_type));
+  for (size_t id = 0; id < XF_COUNT(plane->short_kinds); id++)
+    plane->short_kinds[id] = xf_stat_type_of(plane, id)->kind;
   XF_EACH (line, plane->lines) read_line_head(&self, line);
   XF_SORT(arena, plane->lines, by_id_and_name);
   extents stat_places = {0};

@@ -55,7 +55,8 @@ typedef struct {
   XF_VEC(xf_event_type) event_types; /* the first is nameless, and stands for every id without metadata */
   XF_VEC(xf_stat_type) stat_types;   /* likewise */
   xf_id_index event_index, stat_index;
-  xf_stat_set stat_kinds; /* the kinds that the plane names at all */
+  uint8_t short_kinds[128]; /* the kinds of the stat ids that take one byte */
+  xf_stat_set stat_kinds;   /* the kinds that the plane names at all */
   xf_named_stats stats;
 } xf_plane;
 
