@@ -221,3 +221,13 @@ def test_each_allocation_failing_ends_in_an_error_or_the_right_output(xf, each_f
     expected = xf(*command, run).stdout
     for done in each_fault("allocation", *command, run):
         assert done.returncode == 2 or (done.returncode, done.stdout) == (0, expected), done.stderr
+
+
+@pytest.mark.parametrize("command", ["report", "annotate"])
+def test_a_kill_while_writing_a_report_or_a_copy_leaves_no_temporary_file(faulty, tmp_path, command):
+    try:
+        os.close(os.open(tmp_path, os.O_WRONLY | os.O_TMPFILE))
+    except OSError:
+        pytest.skip("this file system has no unnamed files")
+    faulty("kill 1", command, "-o", tmp_path / "out", MATMUL, status=-signal.SIGKILL)
+    assert not os.listdir(tmp_path)

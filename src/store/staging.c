@@ -14,12 +14,15 @@
 #define UNLOCKED_PREFIX ".xplane-fix-out-"
 #define TEMPORARY_SUFFIX ".tmp"
 
-enum { ATTEMPTS = 100 };
+enum { ATTEMPTS = 100, MOST_UNNAMED = 64 };
+
+#define DESCRIPTORS "/proc/self/fd"
 
 typedef struct xf_staged {
   const char *path, *temporary;
   int fd;
-  bool exists; /* under its temporary name */
+  bool exists;     /* under its temporary name */
+  bool is_unnamed; /* so it stays open until the commit */
 } staged;
 
 xf_permissions xf_permissions_of(const char *path) {
@@ -114,19 +117,40 @@ static void apply(int fd, xf_permissions permissions) {
   fchmod(fd, has_group ? mode : mode & (0707 | (mode & 07) << 3));
 }
 
+/* Without a lock nobody may sweep what a kill leaves behind, so a file gets no name while it is written,
+ * where the file system allows that. */
+static void open_unnamed(const xf_staging *staging, staged *file, mode_t mode) {
+#ifdef O_TMPFILE
+  if (staging->is_locked || staging->files.count >= MOST_UNNAMED || access(DESCRIPTORS, X_OK) != 0) return;
+  file->fd = open(staging->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+  file->is_unnamed = file->fd >= 0;
+#endif
+}
+
+static bool give_name(const xf_staging *staging, staged *file) {
+  const char *open_file = xf_format(staging->arena, DESCRIPTORS "/%d", file->fd);
+  for (int attempt = 0; !file->exists; attempt++) {
+    name_temporary(staging, file, attempt);
+    file->exists = linkat(AT_FDCWD, open_file, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
+    if (!file->exists && (errno != EEXIST || attempt == ATTEMPTS)) return false;
+  }
+  return true;
+}
+
 bool xf_stage_begin(xf_staging *staging, const char *name, xf_permissions permissions, xf_spool *spool) {
   staged *file = add(staging, name);
   if (xf_path_is_folder(file->path)) {
     errno = EISDIR;
     return fail_to_write(staging, file);
   }
+  mode_t mode = permissions.is_known ? 0600 : 0666;
+  open_unnamed(staging, file, mode);
   for (int attempt = 0; file->fd < 0; attempt++) {
     name_temporary(staging, file, attempt);
-    file->fd =
-        open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions.is_known ? 0600 : 0666);
+    file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (file->fd < 0 && (errno != EEXIST || attempt == ATTEMPTS)) return fail_to_write(staging, file);
   }
-  file->exists = true;
+  file->exists = !file->is_unnamed;
   *XF_PUSH(staging->arena, staging->files) = file;
   if (permissions.is_known) apply(file->fd, permissions);
   *spool = xf_spool_of_descriptor(staging->arena, file->path, file->fd);
@@ -137,6 +161,7 @@ bool xf_stage_end(xf_staging *staging, xf_spool *spool) {
   staged *file = staging->files.items[staging->files.count - 1];
   if (!xf_spool_flush(spool)) return false;
   xf_release(staging->arena, spool->pending.data, spool->pending.capacity);
+  if (file->is_unnamed) return true;
   file->fd = -1;
   /* A network file system may report a full disk only now. */
   return close(spool->fd) == 0 || fail_to_write(staging, file);
@@ -161,6 +186,7 @@ bool xf_stage_link(xf_staging *staging, const char *name, const char *target) {
 bool xf_stage_commit(xf_staging *staging) {
   XF_EACH (each, staging->files) {
     staged *file = *each;
+    if (file->is_unnamed && !give_name(staging, file)) return fail_to_write(staging, file);
     if (rename(file->temporary, file->path) != 0) return fail_to_write(staging, file);
     file->exists = false;
   }
