@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, TESTDATA, XProfServer, snapshot
+from support import ROOT, TESTDATA, Profile, XProfServer, snapshot
+from support.rates import assert_right_rates, products_of_each_type
 from support.xprof import convert
 
 MATMUL = TESTDATA / "h100-bf16-matmul" / "h100.xplane.pb"
@@ -173,6 +174,17 @@ def test_other_servers(xf, make_run, logdir, name, requirements):
     launcher = Path(__file__).parent / "support" / "launchers" / "other_server.py"
     command = [python_with(name, *requirements), launcher, name, "--logdir", logdir]
     assert_shows_corrections(xf, lambda: XProfServer(command), make_run, logdir)
+
+    without_ops = Profile()
+    gpu = without_ops.add_gpu("h100")
+    gpu.launch("nvjet_tst_256x128_64x4_1x2_h_bz_coopA_NNT", ns=2000)
+    gpu.launch("ncclDevKernel_AllReduce_Sum_f32_RING_LL", ns=1000)
+    xf(make_run(without_ops, name="without-ops"), make_run(products_of_each_type(), name="rates"))
+    with XProfServer(command) as server:
+        assert_right_rates(lambda page: server.page(page, "rates"))
+        assert all(server.page(page, "without-ops") for page in PAGES)
+        rows = server.rows("kernel_stats", "without-ops")
+        assert [row["is_op_tensor_core_eligible"] for row in rows] == [True, False]
 
 
 def test_every_reference_run_opens(xf, xprof, shared, make_run, logdir):

@@ -80,7 +80,6 @@ def test_overlapping_work_counts_once_and_gaps_are_unknown(fixed):
     assert summary(side) == [
         (0, 1000, 400, {COMPUTE_32: 50, COMPUTE_16: 150, COLLECTIVE: 50, UNKNOWN: 100, TO_HOST: 50})
     ]
-    assert side["precision"] == (150_000, 50_000)
 
 
 @pytest.mark.parametrize(("count", "kept"), [(5, [100, 101, 102, 103, 104]), (6, [101, 102, 103, 104])])

@@ -112,6 +112,10 @@ def memory_traffic(place, pages):
     return bool(is_call or re.match(r"%\S+ = \(", str(text))) or counts[0] != counts[1]
 
 
+def precisions(place, _):
+    return among(place, "device_compute_16bit_percent device_compute_32bit_percent")
+
+
 def peaks(place, _):
     return place.page == "roofline_model" and bool(re.fullmatch(r"peak_\w+|\w+_ridge_point", place.column))
 
@@ -141,6 +145,7 @@ INTENDED = {
     "FLOPs": flops,
     "Scaled rates": scaled_rates,
     "Bytes": memory_traffic,
+    "Precisions": precisions,
     "Peaks": peaks,
     "HLO text": hlo_text,
     "Incomplete steps": incomplete_steps,

@@ -41,18 +41,6 @@ static void fill_cores(xf_arena *arena, const xf_host_side *const *sides, size_t
   }
 }
 
-static Xf__Pb__PrecisionStats *precision_of(xf_arena *arena, const xf_host_side *const *sides, size_t count) {
-  Xf__Pb__PrecisionStats *precision = XF_MESSAGE(arena, PrecisionStats, precision_stats);
-  uint64_t narrow = 0, wide = 0;
-  for (size_t i = 0; i < count; i++) {
-    narrow += sides[i]->steps.time_ps[XF_ACTIVITY_COMPUTE_16];
-    wide += sides[i]->steps.time_ps[XF_ACTIVITY_COMPUTE_32];
-  }
-  XF_SET(precision, compute_16bit_ps, narrow);
-  XF_SET(precision, compute_32bit_ps, wide);
-  return precision;
-}
-
 /* XProf draws the steps of the first host alone, so hosts without GPUs, which have no say in steps, go last.
  */
 static void fill_steps(xf_arena *arena, const xf_host_side *const *sides, size_t count,
@@ -83,6 +71,5 @@ void xf_host_side_fill(xf_arena *arena, const xf_host_side *const *sides, size_t
   }
   stats->host_op_metrics_db = xf_host_op_table(arena, ops);
   stats->tf_function_db = xf_tf_function_table(arena, ops);
-  stats->device_op_metrics_db->precision_stats = precision_of(arena, sides, count);
   fill_steps(arena, sides, count, stats);
 }

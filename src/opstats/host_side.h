@@ -15,8 +15,8 @@ const xf_host_side *xf_host_side_read(xf_arena *arena, const xf_host_analysis *h
  */
 bool xf_host_side_is_eager(const xf_host_side *side, size_t gpu, const xf_site *site);
 
-/* For one host, or for several in the order of their files, sets host_op_metrics_db, step_db, tf_function_db,
- * core_id_to_details, and the precision_stats of device_op_metrics_db, which must be there already. */
+/* For one host, or for several in the order of their files, sets host_op_metrics_db, step_db, tf_function_db
+ * and core_id_to_details. */
 void xf_host_side_fill(xf_arena *arena, const xf_host_side *const *sides, size_t count,
                        Xf__Pb__OpStats *stats);
 

@@ -2,7 +2,6 @@
 
 #include "base/checked.h"
 #include "opstats/message.h"
-#include "opstats/op_catalog.h"
 #include "timeline/tf_op.h"
 
 typedef struct {
@@ -26,26 +25,31 @@ static void put_mark(xf_buffer *out, const xf_kernel *kernel) {
 
 /* Framework Op Stats and the Overview join a kernel to its op by the name that they parse out of the op's
  * provenance. */
-static void name_ops(xf_arena *arena, const xf_analysis *analysis, xf_map *texts, label *labels) {
+static void name_ops(xf_arena *arena, const xf_analysis *analysis, const xf_op_catalog *catalog,
+                     xf_map *texts, label *labels) {
   XF_EACH (host, analysis->hosts) {
     XF_EACH (gpu, host->gpus) {
+      const size_t *entries = catalog->entry_of[host - analysis->hosts.items][gpu - host->gpus.items];
       XF_EACH (work, gpu->work) {
         if (work->kernel == XF_NONE || !work->totals.count || labels[work->kernel].op_name) continue;
-        xf_tf_op op = xf_tf_op_parse(xf_str_of(xf_provenance(arena, analysis, work)));
+        size_t at = entries[work - gpu->work.items];
+        const xf_op_entry *entry = at == XF_NONE ? NULL : &catalog->entries.items[at];
+        xf_tf_op op = xf_tf_op_parse(xf_str_of(xf_provenance(arena, analysis, work, entry)));
         labels[work->kernel].op_name = xf_intern(arena, texts, op.name);
       }
     }
   }
 }
 
-const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis, bool marks) {
+const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis,
+                                            const xf_op_catalog *catalog, bool marks) {
   size_t count = analysis->run.kernels.count;
   xf_kernel_labels *labels = XF_NEW(arena, xf_kernel_labels);
   labels->of_kernel = XF_NEW_ARRAY(arena, label, count);
   xf_map texts = {0};
   xf_int_map eligible_names = {0};
   xf_buffer name = {arena};
-  name_ops(arena, analysis, &texts, labels->of_kernel);
+  name_ops(arena, analysis, catalog, &texts, labels->of_kernel);
   for (size_t i = 0; i < count; i++) {
     const xf_kernel *kernel = &analysis->run.kernels.items[i];
     label *own = &labels->of_kernel[i];

@@ -2,7 +2,7 @@
 #ifndef XF_OPSTATS_KERNEL_REPORTS_H
 #define XF_OPSTATS_KERNEL_REPORTS_H
 
-#include "analysis/analysis.h"
+#include "opstats/op_catalog.h"
 #include "proto/op_stats.pb-c.h"
 
 typedef XF_VEC(Xf__Pb__KernelReport *) xf_kernel_reports;
@@ -10,7 +10,8 @@ typedef XF_VEC(Xf__Pb__KernelReport *) xf_kernel_reports;
 /* What the rows say of each kernel of the run. It is the same on every host. */
 typedef struct xf_kernel_labels xf_kernel_labels;
 
-const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis, bool marks);
+const xf_kernel_labels *xf_kernel_labels_of(xf_arena *arena, const xf_analysis *analysis,
+                                            const xf_op_catalog *catalog, bool marks);
 
 /* One row for each kernel and launch size, over the host's GPUs. */
 xf_kernel_reports xf_kernel_reports_of(xf_arena *arena, const xf_kernel_labels *labels,

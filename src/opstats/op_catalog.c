@@ -46,22 +46,42 @@ static const char *provenance_of(xf_arena *arena, const char *op_name, const cha
   return xf_format(arena, "%s:%s", op_name, is_own_type ? op_name : op_type);
 }
 
-const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work) {
-  const xf_instruction *instruction = instruction_of(work);
-  if (instruction)
-    return provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
+static const char *op_name_of(const xf_analysis *analysis, const xf_work *work) {
+  return work->op == XF_NONE ? NULL : analysis->run.ops.items[work->op].op_name;
+}
+
+/* Of work whose instruction is not known. */
+static const char *annotated_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work) {
   const xf_site *site = work->site;
   if (!*site->hlo_op) return site->tf_op;
-  const char *op_name = work->op == XF_NONE ? NULL : analysis->run.ops.items[work->op].op_name;
+  const char *op_name = op_name_of(analysis, work);
   if (!xf_is_empty(op_name)) return provenance_of(arena, op_name, "");
   /* JAX gives every kernel this one, so it would make one op of them all. */
   return xf_equal(site->tf_op, "XlaModule:") ? "" : site->tf_op;
 }
 
-static size_t instruction_entry(builder *self, const xf_instruction *instruction, uint64_t program_id) {
+const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work,
+                          const xf_op_entry *entry) {
+  return entry && entry->instruction ? entry->provenance : annotated_provenance(arena, analysis, work);
+}
+
+/* XProf cannot join kernels to an op without a name. In a graph it had no op at all, so nothing is lost when
+ * a fusion takes the name of its product. NULL where the instruction's own name stands. */
+static const char *borrowed_provenance(builder *self, const xf_instruction *instruction,
+                                       const xf_work *work) {
+  const char *op_name = op_name_of(self->analysis, work);
+  if (*instruction->metadata->op_name || !work->site->in_graph || xf_is_empty(op_name)) return NULL;
+  bool is_matrix = self->analysis->run.ops.items[work->op].is_matrix == XF_YES;
+  return is_matrix ? provenance_of(self->arena, op_name, "") : NULL;
+}
+
+static size_t instruction_entry(builder *self, const xf_instruction *instruction, const xf_work *work) {
+  uint64_t program_id = work->site->program_id;
   size_t *slot = xf_int_map_slot(self->scratch, &self->by_instruction, (uintptr_t)instruction);
   if (*slot == XF_NONE || self->catalog->entries.items[*slot].program_id != program_id)
     *slot = add_entry(self, (xf_op_entry){program_id, instruction->name, .instruction = instruction});
+  xf_op_entry *entry = &self->catalog->entries.items[*slot];
+  if (!entry->provenance) entry->provenance = borrowed_provenance(self, instruction, work);
   return *slot;
 }
 
@@ -72,7 +92,7 @@ static size_t annotated_entry(builder *self, const xf_work *work) {
   if (*slot != XF_NONE) return *slot;
 
   xf_op_entry entry = {site->program_id, site->hlo_op, UNKNOWN,
-                       xf_provenance(self->arena, self->analysis, work)};
+                       annotated_provenance(self->arena, self->analysis, work)};
   return *slot = add_entry(self, entry);
 }
 
@@ -90,7 +110,7 @@ static size_t entry_of(builder *self, const xf_work *work) {
   if (!work->totals.count) return XF_NONE;
   const xf_site *site = work->site;
   const xf_instruction *instruction = instruction_of(work);
-  if (instruction) return instruction_entry(self, instruction, site->program_id);
+  if (instruction) return instruction_entry(self, instruction, work);
   if (*site->hlo_op) return annotated_entry(self, work);
   return *site->tf_op ? framework_entry(self, site) : XF_NONE;
 }
@@ -116,7 +136,9 @@ static bool describe_instructions(xf_arena *arena, void *data, size_t job) {
     xf_put_hlo(&text, instruction);
     entry->text = xf_str_copy(arena, xf_buffer_view(&text));
     entry->category = xf_hlo_category(instruction);
-    entry->provenance = provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
+    if (!entry->provenance)
+      entry->provenance =
+          provenance_of(arena, instruction->metadata->op_name, instruction->metadata->op_type);
     entry->source = source_of(arena, scratch, instruction);
     entry->cost = xf_hlo_cost_of(scratch, instruction);
   }

@@ -27,8 +27,10 @@ typedef struct {
   size_t ***entry_of; /* by host, GPU and work; XF_NONE for work without an op */
 } xf_op_catalog;
 
-/* The framework's op behind some work, as "name:type"; "" if there is none. */
-const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work);
+/* The framework's op behind some work, as "name:type"; "" if there is none. `entry` is the work's, or NULL.
+ */
+const char *xf_provenance(xf_arena *arena, const xf_analysis *analysis, const xf_work *work,
+                          const xf_op_entry *entry);
 
 bool xf_op_catalog_build(xf_arena *arena, const xf_analysis *analysis, xf_op_catalog *catalog);
 

@@ -7,6 +7,7 @@
 #include "opstats/environment.h"
 #include "opstats/kernel_reports.h"
 #include "opstats/message.h"
+#include "opstats/precision.h"
 
 typedef struct {
   const xf_analysis *analysis;
@@ -18,6 +19,7 @@ typedef struct {
   const xf_host_side **sides;
   xf_device_ops *device_ops;
   xf_kernel_reports *kernel_reports;
+  xf_precision *precisions;
   bool *trains;
   /* The hosts' bytes, and last those of all hosts. */
   xf_str *packed;
@@ -31,6 +33,7 @@ static bool read_host(xf_arena *arena, void *data, size_t index) {
   self->device_ops[index] =
       xf_device_ops_of(arena, self->analysis, &self->catalog, index, side, xf_one_peak(self->main_gpu));
   self->kernel_reports[index] = xf_kernel_reports_of(arena, self->labels, host);
+  self->precisions[index] = xf_precision_of(self->analysis, host);
   self->trains[index] = xf_host_trains(arena, host);
   return true;
 }
@@ -41,6 +44,7 @@ static const Xf__Pb__OpStats *assemble(xf_arena *arena, const builder *self, siz
   for (size_t i = first; i < first + count; i++) is_training |= self->trains[i];
   Xf__Pb__OpStats *stats = XF_MESSAGE(arena, OpStats, op_stats);
   stats->device_op_metrics_db = xf_device_op_table(arena, self->device_ops + first, count);
+  stats->device_op_metrics_db->precision_stats = xf_precision_stats(arena, self->precisions + first, count);
   stats->kernel_stats_db = xf_kernel_table(arena, self->kernel_reports + first, count);
   stats->run_environment = xf_run_environment(arena, hosts, count, is_training);
   stats->perf_env = xf_perf_environment(arena, self->main_gpu);
@@ -73,15 +77,17 @@ bool xf_op_stats_build(xf_arena *arena, const xf_analysis *analysis, bool marks,
       .analysis = analysis,
       .main_gpu = xf_main_gpu(scratch, analysis),
       .overview_line = xf_overview_line(scratch, analysis, marks),
-      .labels = xf_kernel_labels_of(scratch, analysis, marks),
       .sides = XF_NEW_ARRAY(scratch, const xf_host_side *, hosts),
       .device_ops = XF_NEW_ARRAY(scratch, xf_device_ops, hosts),
       .kernel_reports = XF_NEW_ARRAY(scratch, xf_kernel_reports, hosts),
+      .precisions = XF_NEW_ARRAY(scratch, xf_precision, hosts),
       .trains = XF_NEW_ARRAY(scratch, bool, hosts),
       .packed = XF_NEW_ARRAY(arena, xf_str, files),
   };
-  bool is_done = xf_op_catalog_build(scratch, analysis, &self.catalog) &&
-                 xf_parallel(scratch, hosts, read_host, &self) && xf_parallel(arena, files, pack, &self);
+  bool is_done = xf_op_catalog_build(scratch, analysis, &self.catalog);
+  if (is_done) self.labels = xf_kernel_labels_of(scratch, analysis, &self.catalog, marks);
+  is_done =
+      is_done && xf_parallel(scratch, hosts, read_host, &self) && xf_parallel(arena, files, pack, &self);
   xf_arena_free(scratch);
   *result = (xf_op_stats){self.packed[files - 1], self.packed};
   return is_done;

@@ -95,11 +95,10 @@ static void place_events(open_steps *steps, xf_stream *streams, size_t count, bo
   xf_arena_free(found.arena);
 }
 
-static void count_until(open_step *open, uint64_t moment, uint64_t *totals) {
+static void count_until(open_step *open, uint64_t moment) {
   for (size_t activity = XF_ACTIVITY_COUNT; activity-- > 0;) {
     xf_span span = {open->counted_until, XF_MIN(open->busy_until[activity], moment)};
     if (span.end <= span.start) continue;
-    totals[activity] += xf_span_length(span);
     open->step.time_ps[activity] += xf_span_overlap(span, open->step.span);
     open->counted_until = span.end;
   }
@@ -107,18 +106,18 @@ static void count_until(open_step *open, uint64_t moment, uint64_t *totals) {
 }
 
 /* All GPUs count as one: a moment is busy if any of them is. */
-static void break_down(open_steps *steps, const xf_streams *streams, uint64_t *totals) {
+static void break_down(open_steps *steps, const xf_streams *streams) {
   if (steps->all.count == 0) return;
   xf_stream_merge merge = xf_stream_merge_start(steps->arena, streams->items, streams->count);
   for (const xf_stream_event *event; (event = xf_stream_merge_next(&merge));) {
     if (event->group == XF_UNGROUPED) continue;
     open_step *open = &steps->all.items[event->group];
-    count_until(open, event->start, totals);
+    count_until(open, event->start);
     uint64_t end = xf_stream_event_span(event).end;
     open->busy_until[event->activity] = XF_MAX(open->busy_until[event->activity], end);
     open->step.activities |= 1U << event->activity;
   }
-  XF_EACH (open, steps->all) count_until(open, UINT64_MAX, totals);
+  XF_EACH (open, steps->all) count_until(open, UINT64_MAX);
 }
 
 static int by_number(const void *a, const void *b) {
@@ -162,7 +161,7 @@ bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *grou
       while (end < streams.count && streams.items[end].gpu == streams.items[first].gpu) end++;
       place_events(&found, &streams.items[first], end - first, is_grouped);
     }
-    break_down(&found, &streams, steps->time_ps);
+    break_down(&found, &streams);
     keep_whole_steps(arena, &found, steps);
     mark_eager_sites(arena, &streams, gpus, steps->eager_sites);
   }

@@ -24,9 +24,8 @@ typedef struct {
 } xf_step;
 
 typedef struct {
-  XF_VEC(xf_step) steps;               /* by number, less the ends that the recording may have cut */
-  uint64_t time_ps[XF_ACTIVITY_COUNT]; /* of all steps, those ends too */
-  bool **eager_sites;                  /* for each GPU, beside its sites; NULL where no launch was eager */
+  XF_VEC(xf_step) steps; /* by number, less the ends that the recording may have cut */
+  bool **eager_sites;    /* for each GPU, beside its sites; NULL where no launch was eager */
 } xf_steps;
 
 bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *groups,

@@ -25,7 +25,7 @@ def steps(stats: Any) -> list[dict[str, Any]]:
 
 
 def host_side(stats: Any) -> dict[str, Any]:
-    host, precision = stats.host_op_metrics_db, stats.device_op_metrics_db.precision_stats
+    host = stats.host_op_metrics_db
     return {
         "ops": {
             (op.hlo_module_id, op.name): (
@@ -49,6 +49,5 @@ def host_side(stats: Any) -> dict[str, Any]:
         },
         "steps": steps(stats),
         "disjoint": stats.step_db.empty_intersect,
-        "precision": (precision.compute_16bit_ps, precision.compute_32bit_ps),
         "cores": {core: details.hostname for core, details in stats.core_id_to_details.items()},
     }
