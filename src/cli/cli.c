@@ -53,6 +53,10 @@ static bool prepare(cli_session *session) {
   options->user = session;
   const char *output = session->output ? session->output : options->log_folder;
   if (output && cli_is_url(output)) return cli_fail(session, "-o takes a local path, not a URL");
+  bool is_for_xprof = options->log_folder || session->command == CLI_ANNOTATE;
+  if (output && is_for_xprof && strcmp(output, "-") == 0) {
+    return cli_fail(session, "XProf reads files, so this cannot go to standard output: give -o a path");
+  }
   return can_read(session, "--xla-dump", options->xla_dump) && can_read(session, "--ncu", options->ncu) &&
          can_read(session, "--device", options->device);
 }
