@@ -22,7 +22,7 @@ def chromium() -> Iterator[Any]:
 
 @contextmanager
 def visit(browser: Any, path: Path, scheme: str = "light", width: int = 1280) -> Iterator[Any]:
-    """Opens a file, and fails afterwards if it logged anything, opened a dialog, or asked for another file."""
+    """Opens a file, and fails afterwards if it logged anything, opened a dialog or made a request."""
     page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
     url = path.resolve().as_uri()
     complaints: list[str] = []
