@@ -15,7 +15,7 @@ struct xf_library {
   struct archive_entry *entry; /* ours, since libarchive does not check that it got its own */
   xf_stream *stream;           /* NULL when reading `source` */
   xf_source source;
-  uint64_t position;
+  uint64_t position, data_total;
   char *buffer;
   bool input_failed; /* and has recorded a better message than libarchive's */
   locale_t utf8;
@@ -70,9 +70,13 @@ static ptrdiff_t read_data(xf_stream *stream, void *into, size_t size) {
   xf_library *self = (xf_library *)stream;
   xf_progress(stream->arena, 0);
   la_ssize_t got = archive_read_data(self->archive, into, size);
-  if (got >= 0) return got;
-  fail(self, stream->name);
-  return -1;
+  if (got < 0) {
+    fail(self, stream->name);
+    return -1;
+  }
+  self->data_total += (uint64_t)got;
+  xf_stream_check_growth(stream, (uint64_t)archive_filter_bytes(self->archive, -1), self->data_total);
+  return got;
 }
 
 static void end(void *data) {

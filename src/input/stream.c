@@ -60,6 +60,7 @@ struct decoder {
   uint8_t *buffer, *out;
   const uint8_t *in;
   size_t in_size, out_size;
+  uint64_t in_total, out_total;
   const char *cause; /* of a step that failed, if it is not damage */
   bool is_whole;     /* the data may end here */
 };
@@ -120,6 +121,13 @@ static ptrdiff_t fail_to_decode(const xf_stream *stream, const char *cause) {
   return -1;
 }
 
+void xf_stream_check_growth(const xf_stream *stream, uint64_t packed_size, uint64_t size) {
+  enum { HARMLESS_SIZE = 1 << 30, MOST_RATIO = 200, WEIGHT = 64 };
+  if (size <= HARMLESS_SIZE || size / MOST_RATIO <= packed_size) return;
+  xf_check_limit(stream->arena, XF_LIMIT_INPUT_SIZE, size * WEIGHT, stream->name,
+                 "bytes after decompression, which count 64 times where data grows more than 200-fold");
+}
+
 static ptrdiff_t read_decoded(xf_stream *stream, void *into, size_t size) {
   decoder *self = (decoder *)stream;
   size = XF_MIN(size, XF_STREAM_BLOCK);
@@ -133,12 +141,15 @@ static ptrdiff_t read_decoded(xf_stream *stream, void *into, size_t size) {
       if (got < 0) return -1;
       self->in = self->buffer;
       self->in_size = (size_t)got;
+      self->in_total += self->in_size;
       is_drained = got == 0;
     }
     if (is_drained && self->is_whole) return 0;
     if (!self->step(self)) return fail_to_decode(stream, self->cause ? self->cause : "damaged");
     if (is_drained && !self->is_whole && self->out_size == size) return fail_to_decode(stream, "cut short");
   }
+  self->out_total += size - self->out_size;
+  xf_stream_check_growth(stream, self->in_total, self->out_total);
   return (ptrdiff_t)(size - self->out_size);
 }
 

@@ -24,6 +24,9 @@ xf_stream *xf_stream_of_descriptor(xf_arena *arena, const char *name, int fd);
 /* It lives in the arena of `packed`, and checks the format's own checksums. */
 xf_stream *xf_stream_decode(xf_stream *packed, xf_codec codec);
 
+/* Refuses a decompression bomb long before it reaches the limit on input size. */
+void xf_stream_check_growth(const xf_stream *stream, uint64_t packed_size, uint64_t size);
+
 /* Like `read`, but short only at the end. */
 ptrdiff_t xf_stream_fill(xf_stream *stream, void *into, size_t size);
 
