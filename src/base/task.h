@@ -35,6 +35,11 @@ typedef enum { XF_LIMIT_INPUT_SIZE, XF_LIMIT_COUNT, XF_LIMIT_DEPTH } xf_limit;
 /* Unwinds if `amount` is past the limit, naming `file`, `what` was counted, and the flag that raises it. */
 void xf_check_limit(xf_arena *arena, xf_limit limit, uint64_t amount, const char *file, const char *what);
 
+/* The same for planes and lines. An empty one is two bytes of a file, and can take a kilobyte to read. */
+static inline void xf_check_tracks(xf_arena *arena, uint64_t count, const char *file) {
+  xf_check_limit(arena, XF_LIMIT_COUNT, count * 50, file, "planes and lines, which count 50 each");
+}
+
 /* A line for the caller's log callback. What belongs in a report is a warning of the run instead. */
 XF_PRINTF(2) void xf_log(xf_arena *arena, const char *format, ...);
 

@@ -85,7 +85,7 @@ static bool note_line(merger *self, const plane_part *part, xf_extent extent) {
   if (*index == XF_NONE || self->lines.items[*index].items[0].plane == part) {
     *index = self->lines.count;
     (void)XF_PUSH(self->arena, self->lines);
-    xf_check_limit(self->arena, XF_LIMIT_COUNT, self->lines.count, part->record->name, "lines in a plane");
+    xf_check_tracks(self->arena, self->lines.count, part->record->name);
   }
   line_parts *parts = &self->lines.items[*index];
   *XF_PUSH(self->arena, *parts) = line;
@@ -200,7 +200,7 @@ static bool note_plane(space_index *self, const xf_source *record, xf_extent ext
   if (*index == XF_NONE || self->planes.items[*index].items[0].record == record) {
     *index = self->planes.count;
     (void)XF_PUSH(self->arena, self->planes);
-    xf_check_limit(self->arena, XF_LIMIT_COUNT, self->planes.count, record->name, "planes");
+    xf_check_tracks(self->arena, self->planes.count, record->name);
   }
   plane_parts *parts = &self->planes.items[*index];
   *XF_PUSH(self->arena, *parts) = (plane_part){record, extent};

@@ -20,10 +20,6 @@ typedef struct {
   xf_map texts;
 } indexer;
 
-static void check_count(const indexer *self, size_t count, const char *what) {
-  xf_check_limit(self->arena, XF_LIMIT_COUNT, count, self->plane->source->name, what);
-}
-
 static bool start(indexer *self, xf_extent message) {
   if (self->reader.failed) return false;
   xf_reader_start(&self->reader, self->scratch, self->plane->source, message);
@@ -84,9 +80,9 @@ static void read_outline(indexer *self) {
         break;
       default: break;
     }
-    check_count(self, plane->lines.count, "lines of one plane");
-    check_count(self, plane->stat_types.count + self->event_entries.count + self->plane_stats.count,
-                "names of one plane");
+    size_t names = plane->stat_types.count + self->event_entries.count + self->plane_stats.count;
+    xf_check_limit(self->arena, XF_LIMIT_COUNT, names, plane->source->name, "names of one plane");
+    xf_check_tracks(self->arena, plane->lines.count, plane->source->name);
   }
 }
 

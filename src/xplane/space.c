@@ -22,7 +22,7 @@ static bool read_outline(xf_arena *arena, xf_space *space) {
     if (field.number != XF_SPACE_PLANE) continue;
     if (field.type != XF_WIRE_BYTES) xf_reader_damage(&reader);
     *XF_PUSH(arena, space->planes) = (xf_plane){&space->source, xf_reader_extent(&reader, &field)};
-    xf_check_limit(arena, XF_LIMIT_COUNT, space->planes.count, space->source.name, "planes");
+    xf_check_tracks(arena, space->planes.count, space->source.name);
   }
   xf_arena_free(scratch);
   return !reader.failed;
@@ -61,6 +61,9 @@ const xf_space *xf_space_open(xf_arena *arena, const xf_source *source) {
     xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: not an XSpace profile: it has no named plane", source->name);
     return NULL;
   }
+  uint64_t tracks = space->planes.count;
+  XF_EACH (plane, space->planes) tracks += plane->lines.count;
+  xf_check_tracks(arena, tracks, source->name);
   XF_SORT(arena, space->planes, by_name);
   return space;
 }
