@@ -1,8 +1,8 @@
 /* The Python call stacks that a module keeps for its instructions. */
 #include "hlo/module.h"
 
-/* Deeper than Python's own limit on recursion is of no use to a reader. */
-enum { LONGEST_STACK = 1000 };
+/* In bytes, which is some hundreds of frames. More is of no use to a reader, and every op may repeat it. */
+enum { LONGEST_STACK = 32 * 1024 };
 
 static bool is_id(int32_t id, size_t count) { return id > 0 && (size_t)id <= count; }
 
@@ -25,7 +25,7 @@ const char *xf_hlo_stack(xf_arena *arena, const xf_instruction *instruction) {
   const Xf__Hlo__StackFrames *frames = instruction->parent->module->frames;
   xf_buffer out = {arena};
   xf_hlo_frame frame = xf_hlo_frame_at(frames, instruction->metadata->stack_frame);
-  for (int depth = 0; frame.file_id && depth < LONGEST_STACK; depth++) {
+  while (frame.file_id && out.size < LONGEST_STACK) {
     xf_put(&out, frame.file);
     xf_put_char(&out, ':');
     xf_put_int(&out, frame.line);

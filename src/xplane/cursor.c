@@ -154,7 +154,8 @@ uint64_t xf_cursor_uint(xf_cursor *cursor, xf_stat_kind kind, uint64_t fallback)
 void xf_cursor_stats(xf_cursor *cursor, const xf_event *event, xf_stat_set wanted, xf_stats *stats) {
   wanted &= ~XF_STAT_BIT(XF_STAT_OTHER);
   stats->present = 0;
-  XF_EACH (stat, event->type->stats) {
+  for (size_t i = 0; i < event->type->known_stats; i++) {
+    const xf_named_stat *stat = &event->type->stats.items[i];
     if (wanted & XF_STAT_BIT(stat->kind)) keep(stats, stat->kind, &stat->value);
   }
   for (xf_stat_set left = wanted & cursor->kinds; left; left &= left - 1) {

@@ -143,6 +143,21 @@ static void add_stats(indexer *self, const extents *places, xf_named_stats *stat
   }
 }
 
+/* Every event of a type goes through these, so their number must not be the file's to choose. */
+static size_t move_known_first(xf_named_stats *stats) {
+  size_t count = 0;
+  XF_EACH (stat, *stats) {
+    if (stat->kind == XF_STAT_OTHER) continue;
+    size_t at = 0;
+    while (at < count && stats->items[at].kind != stat->kind) at++;
+    count += at == count;
+    xf_named_stat displaced = stats->items[at];
+    stats->items[at] = *stat;
+    *stat = displaced;
+  }
+  return count;
+}
+
 static void add_event_type(indexer *self, xf_extent entry, extents *stat_places) {
   xf_event_type type = {.index = self->plane->event_types.count, .name = "", .display_name = ""};
   xf_extent body = {0};
@@ -160,6 +175,7 @@ static void add_event_type(indexer *self, xf_extent entry, extents *stat_places)
     if (field.number == XF_TYPE_STAT) *XF_PUSH(self->scratch, *stat_places) = extent_of(self, &field);
   }
   add_stats(self, stat_places, &type.stats);
+  type.known_stats = move_known_first(&type.stats);
   *XF_PUSH(self->arena, self->plane->event_types) = type;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   size_t index; /* in the plane's event_types, for tables that a caller keeps beside them */
   const char *name, *display_name;
   xf_named_stats stats;
+  size_t known_stats; /* so many come first: the last of each kind but XF_STAT_OTHER */
 } xf_event_type;
 
 /* An XStatMetadata: the name of a stat, or a string that stats refer to. */

@@ -8,6 +8,8 @@
 /* Durations are rounded, and short kernels' more so. */
 #define MARGIN 1.05
 #define TIMER_NS 64
+/* Each kernel is weighed against all others of its op. No library launches nearly so many. */
+#define MOST_KERNELS 256
 
 typedef struct {
   double flops;       /* that the op's kernels must have executed, in all */
@@ -97,7 +99,7 @@ static bool is_airtight(const xf_subject *subject, const effort *work, double sc
 xf_statement xf_evidence_rate(xf_arena *arena, const xf_subject *subject) {
   const xf_op *op = subject->op;
   if (!op || op->matrix_flops <= 0 || op->time_ns <= 0 || subject->kernel->role != XF_PART_PRODUCT ||
-      subject->facts->worst_fit == XF_UNSURE) {
+      subject->facts->worst_fit == XF_UNSURE || subject->op_facts->kernels.count > MOST_KERNELS) {
     return (xf_statement){0};
   }
   effort work = measure(subject);
