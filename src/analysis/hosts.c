@@ -3,6 +3,7 @@
 
 #include "analysis/programs.h"
 #include "analysis/stages.h"
+#include "base/checked.h"
 #include "base/parallel.h"
 
 typedef struct {
@@ -88,6 +89,20 @@ static void find_devices(xf_arena *arena, xf_analysis *analysis, const xf_device
   }
 }
 
+/* All later sums are parts of this one, so none of them can overflow. */
+static bool check_total_time(xf_arena *arena, const xf_analysis *analysis) {
+  int64_t total_ps = 0;
+  XF_EACH (host, analysis->hosts) {
+    XF_EACH (gpu, host->gpus) {
+      XF_EACH (site, gpu->timeline.sites) total_ps = xf_add(total_ps, site->totals.time_ps);
+    }
+    if (total_ps < 0)
+      return xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s: damaged: the GPU events add up to more than 100 days",
+                     host->space->source.name);
+  }
+  return true;
+}
+
 bool xf_read_hosts(xf_arena *arena, xf_analysis *analysis, const xf_profile *profiles, size_t count) {
   const char *device_path = xf_options(arena)->device;
   const xf_device_file *file = device_path ? xf_device_file_read(arena, device_path) : NULL;
@@ -99,6 +114,7 @@ bool xf_read_hosts(xf_arena *arena, xf_analysis *analysis, const xf_profile *pro
     xf_progress_expect(arena, profiles[i].source.size);
   }
   if (!xf_parallel(arena, count, read_host, &(reading){analysis, profiles})) return false;
+  if (!check_total_time(arena, analysis)) return false;
   find_devices(arena, analysis, file);
   bool is_used = !file || !analysis->gpus.count;
   XF_EACH (gpu, analysis->gpus) is_used |= gpu->file_applies;
