@@ -87,7 +87,8 @@ static const char *rule_of(const xf_unit *unit) {
   xf_backend backend = matrix ? matrix->backend : XF_BACKEND_UNKNOWN;
   if (backend == XF_BACKEND_TRITON)
     return "Alignment is not required: Triton still uses Tensor Cores, but with narrower loads and stores.";
-  if (backend == XF_BACKEND_CUBLAS && xf_math_of_dtype(unit->product->lhs_type) == XF_MATH_FP8)
+  if (backend == XF_BACKEND_CUBLAS && unit->product &&
+      xf_math_of_dtype(unit->product->lhs_type) == XF_MATH_FP8)
     return "FP8 products in cuBLASLt require 16 bytes, so XLA pads them in every step.";
   if (matrix && matrix->kind == XF_MATRIX_CONVOLUTION)
     return "Alignment is not required since cuDNN 7.6.3, but its fastest kernels need channels in multiples "
