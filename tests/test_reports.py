@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -65,6 +66,20 @@ def test_several_runs_make_one_document(xf, make_run, logdir):
     assert document["runs"][1]["summary"]["utilization"] is None
     assert "b: no GPU kernels" in xf("report", logdir).stdout
     assert len(rows_of(xf("report", "--format", "csv", logdir).stdout)) == 5
+
+
+def test_every_field_of_the_model_has_a_column():
+    """A field without one would be lost from every saved report and every copy, and nothing else would tell."""
+    folder = TESTDATA.parent / "src" / "model"
+    header = re.sub(r"/\*.*?\*/|\[\w+\]", "", (folder / "model.h").read_text(), flags=re.DOTALL)
+    tables = dict(
+        re.findall(r"#define ROW (\w+)(.*?)#undef ROW", (folder / "schema.c").read_text(), re.DOTALL)
+    )
+    structs = re.findall(r"typedef struct \{(.*?)\} (\w+);", header, re.DOTALL)
+    assert {"xf_run", "xf_kernel"} <= {name for _, name in structs}
+    for body, name in structs:
+        columns = re.findall(r"\{(?:COLUMN|WORD|INDEX|STRUCT)\((\w+)", tables[name])
+        assert sorted(re.findall(r"(\w+)[,;]", body)) == sorted(columns), name
 
 
 def test_a_report_of_the_first_release_still_opens(xf):

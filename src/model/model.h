@@ -19,7 +19,7 @@ typedef struct {
   double bytes_per_second;
   const char *bandwidth_source;
   double measured_flops[XF_MATH_COUNT], measured_bytes_per_second; /* these only draw roofs */
-  const char *note;                                                /* how the peaks differ from a datasheet's */
+  const char *note; /* how the peaks differ from a datasheet's */
 } xf_device;
 
 /* How a kernel was joined to its op. */
@@ -69,6 +69,8 @@ typedef struct {
   xf_confidence confidence;
   xf_math math_type;
   xf_confidence math_type_confidence;
+  /* Where math_type is unknown but narrowed down, what it may be. Otherwise empty. */
+  XF_VEC(xf_math) possible_math_types;
   XF_VEC(xf_evidence) evidence; /* strongest first */
   const char *to_be_surer;      /* what would make the verdict surer; NULL if nothing would */
   bool xprof_uses_tensor_core;  /* by XProf's rule */
@@ -76,7 +78,8 @@ typedef struct {
   const char *launch;           /* "grid 8,8,1 block 128,1,1", of its longest-running launch size */
 } xf_kernel;
 
-/* An HLO instruction, or a TensorFlow op outside XLA, that launched kernels. Ops without a product are here too. */
+/* An HLO instruction, or a TensorFlow op outside XLA, that launched kernels. Ops without a product are here
+ * too. */
 typedef struct {
   size_t device;
   const char *module, *program_id, *hlo_op, *op_name;
@@ -139,8 +142,8 @@ typedef struct {
   const char *no_kernels; /* the likely cause, for a run without GPU kernels */
   xf_summary summary;
   XF_VEC(xf_device) devices;
-  XF_VEC(xf_kernel) kernels; /* longest first */
-  XF_VEC(xf_op) ops;         /* longest first */
+  XF_VEC(xf_kernel) kernels;   /* longest first */
+  XF_VEC(xf_op) ops;           /* longest first */
   XF_VEC(xf_finding) findings; /* largest saving first */
 } xf_run;
 

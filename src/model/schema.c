@@ -91,6 +91,7 @@ static const xf_column kernel_columns[] = {
     {WORD(confidence, confidence_word)},
     {WORD(math_type, math_word)},
     {WORD(math_type_confidence, confidence_word)},
+    {WORD(possible_math_types, math_word), MANY},
     {COLUMN(xprof_uses_tensor_core, FLAG)},
     {COLUMN(alignment_bytes, AMOUNT), POSITIVE},
     {COLUMN(launch, TEXT)},
