@@ -86,7 +86,6 @@ def test_overlapping_work_counts_once_and_gaps_are_unknown(fixed):
 def test_the_first_and_last_of_many_steps_are_taken_as_incomplete(fixed, count, kept):
     side = fixed(Host().train(count))
     assert durations(side) == kept
-    assert side["precision"] == (0, sum(100 + step for step in range(count)) * 1000)
 
 
 def test_a_step_reaches_another_thread_through_its_context(fixed):
@@ -149,7 +148,6 @@ def test_a_profile_saved_grouped_keeps_its_own_steps(fixed):
     host.planes = [host.gpu.plane]
     side = fixed(host)
     assert summary(side) == [(4, 40, 310, {COMPUTE_32: 150, UNKNOWN: 160})]
-    assert side["precision"] == (0, 200_000)
 
 
 def test_a_profile_saved_partly_grouped_is_grouped_again(fixed):

@@ -53,7 +53,9 @@ def precisions(xf, run):
     ],
 )
 def test_the_overviews_precisions_follow_the_math_type(xf, make_run, name, shares):
-    assert precisions(xf, make_run(name)) == shares
+    assert precisions(xf, run := make_run(name)) == shares
+    advice = page(run, "overview_page")[3]["p"]["precision_statement"]
+    assert ("replace more 32-bit Ops" in advice) == (shares[0] == "0.0%")
 
 
 def test_the_overviews_precisions_of_other_kernels(xf, make_run):

@@ -113,7 +113,7 @@ def memory_traffic(place, pages):
 
 
 def precisions(place, _):
-    return among(place, "device_compute_16bit_percent device_compute_32bit_percent")
+    return among(place, "device_compute_16bit_percent device_compute_32bit_percent precision_statement")
 
 
 def peaks(place, _):
