@@ -53,7 +53,8 @@ def precisions(xf, run):
     ],
 )
 def test_the_overviews_precisions_follow_the_math_type(xf, make_run, name, shares):
-    assert precisions(xf, run := make_run(name)) == shares
+    run = make_run(name)
+    assert precisions(xf, run) == shares
     advice = page(run, "overview_page")[3]["p"]["precision_statement"]
     assert ("replace more 32-bit Ops" in advice) == (shares[0] == "0.0%")
 
