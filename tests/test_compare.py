@@ -136,6 +136,45 @@ def test_no_rule_passes_for_lack_of_evidence(xf, tmp_path, rule):
     assert outcome(xf, *rule, "--module", "typo", FP8) == "undecided"
 
 
+def test_a_kernels_name_does_not_rule_out_a_fallback(xf, tmp_path):
+    run = Profile.read(TESTDATA / "fp8-model-a100").drop_hlo().write(tmp_path)
+    assert outcome(xf, "--forbid-finding", "precision-fallback", run) == "undecided"
+
+
+@pytest.mark.parametrize("name", ["amd-gemm", "tensorflow-cnn"])
+def test_alignment_is_undecided_where_it_was_not_judged(xf, name):
+    assert outcome(xf, "--forbid-finding", "misaligned", TESTDATA / name) == "undecided"
+
+
+def test_a_misalignment_that_only_one_runs_hlo_shows_is_no_change(xf, tmp_path):
+    whole = TESTDATA / "transformer"
+    bare = Profile.read(whole).drop_hlo().write(tmp_path)
+    for before, after in ((bare, whole), (whole, bare)):
+        diff = xf.json("diff", before, after)
+        assert not [change for change in diff["changes"] if "alignment" in causes(change)]
+        assert any("lacks HLO" in note for note in diff["notes"])
+    assert outcome(xf, "--baseline", bare, whole) == "undecided"
+
+
+def test_without_ops_a_product_is_compared_with_the_one_that_took_its_place(xf, tmp_path):
+    def run(name, scores, ns, steps):
+        profile = Profile()
+        gpu = profile.add_gpu("h100")
+        gpu.launch(scores, ns=ns, times=12 * steps)
+        gpu.launch(f"nvjet_tst_{ns // 1000}x64_64x4_2x1_v_bz_coopA_TNT", ns=500_000, times=steps)
+        gpu.launch("vectorized_layer_norm_kernel", ns=9_000, times=24 * steps)
+        return profile.write(tmp_path / name)
+
+    odd = run("odd", "cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_nn_align1", 256_000, 2)
+    even = run("even", "nvjet_tst_128x256_64x4_2x1_v_bz_coopA_NNN", 64_000, 3)
+    scores, head = xf.json("diff", odd, even)["changes"]
+    assert causes(scores)["alignment"] == ("misaligned, 2 bytes", "not stated")
+    assert (scores["matched_by"], scores["effect_ns"]) == ("number of launches", -36 * 192_000)
+    assert list(causes(head)) == ["kernel"]
+    assert outcome(xf, "--baseline", odd, even) == "passed"
+    assert outcome(xf, "--baseline", even, odd) == "violated"
+
+
 def test_a_pattern_that_matches_nothing_fails(xf):
     assert 'no op and no kernel matches "typo"' in xf("check", "--forbid", "f32:typo", FP8, status=1).stdout
 

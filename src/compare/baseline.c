@@ -8,8 +8,6 @@
  * or ends inside a step moves the mix a little too. */
 #define LAUNCH_MIX_TOLERANCE 0.02
 
-enum { FULL_ALIGNMENT_BYTES = 16 };
-
 /* From the cheapest arithmetic to the dearest. */
 typedef enum { NO_WIDTH, BITS_4, BITS_8, BITS_16, TF32, BITS_32, BITS_64, OFF_TENSOR_CORES, WIDTHS } width;
 
@@ -62,9 +60,9 @@ static bool got_wider(const xf_side *before, const xf_side *after) {
 }
 
 static bool lost_alignment(const xf_side *before, const xf_side *after) {
-  if (after->is_misaligned && !before->is_misaligned) return true;
+  if (xf_side_alone_is_misaligned(after, before)) return true;
   return after->alignment_bytes &&
-         after->alignment_bytes < XF_MIN(before->alignment_bytes, FULL_ALIGNMENT_BYTES);
+         after->alignment_bytes < XF_MIN(before->alignment_bytes, XF_FULL_ALIGNMENT_BYTES);
 }
 
 static const char *regression(xf_arena *arena, const xf_side *before, const xf_side *after) {
@@ -80,6 +78,8 @@ static const char *regression(xf_arena *arena, const xf_side *before, const xf_s
 
 /* What is unknown cannot hide a regression if the very same kernels ran, or if there was nothing to lose. */
 static const char *doubt(xf_arena *arena, const xf_side *before, const xf_side *after) {
+  if (after->is_misaligned && !before->is_misaligned)
+    return "is misaligned, and the baseline lacks the HLO to tell whether it was";
   bool same_verdicts = before->answers == after->answers && before->math == after->math;
   bool same_op = !before->op || !after->op || xf_equal(before->op->signature, after->op->signature);
   if (same_verdicts && same_op && xf_equal(before->kernel_names, after->kernel_names)) return NULL;

@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "compare/judgement.h"
+#include "compare/side.h"
+#include "gpu/device.h"
 #include "model/finding_codes.h"
 #include "model/group.h"
 #include "model/select.h"
@@ -62,15 +64,42 @@ static xf_check_result judge_share(xf_arena *arena, const xf_rule *rule, const x
   return result;
 }
 
-/* Whether a product ran in `math`. An unknown type may still be ruled out by the units that ran it. */
-static xf_answer ran_in(const xf_run *run, const xf_kernel *kernel, xf_math math) {
+static const char *arch_of(const xf_run *run, const xf_kernel *kernel) {
+  return kernel->device < run->devices.count ? run->devices.items[kernel->device].arch : NULL;
+}
+
+static bool is_ruled_out(const xf_kernel *kernel, xf_math math) {
+  XF_EACH (possible, kernel->possible_math_types) {
+    /* A later release's type reads as unknown. */
+    if (*possible == math || *possible == XF_MATH_UNKNOWN) return false;
+  }
+  return kernel->possible_math_types.count > 0;
+}
+
+/* Whether a product ran in `math`. An unknown type may still be ruled out by the evidence, by the units that
+ * ran it, or by the GPU. */
+static xf_answer ran_in(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_math math) {
   if (kernel->math_type != XF_MATH_UNKNOWN) return kernel->math_type == math ? XF_YES : XF_NO;
+  if (is_ruled_out(kernel, math)) return XF_NO;
   const xf_math_set only_on_tensor_cores = XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_FP8) |
                                            XF_MATH_BIT(XF_MATH_FP6) | XF_MATH_BIT(XF_MATH_FP4);
-  if (kernel->uses_tensor_core == XF_NO && (XF_MATH_BIT(math) & only_on_tensor_cores)) return XF_NO;
-  bool is_nvidia =
-      kernel->device < run->devices.count && xf_starts_with(run->devices.items[kernel->device].arch, "sm_");
-  return kernel->uses_tensor_core == XF_YES && math == XF_MATH_F32 && is_nvidia ? XF_NO : XF_UNKNOWN;
+  bool needs_tensor_cores = XF_MATH_BIT(math) & only_on_tensor_cores;
+  if (kernel->uses_tensor_core == XF_NO) return needs_tensor_cores ? XF_NO : XF_UNKNOWN;
+  xf_gpu gpu;
+  const char *arch = arch_of(run, kernel);
+  bool is_absent = arch && xf_gpu_of_arch(arena, arch, &gpu) && gpu.peaks[math].on_tensor_cores == XF_NO;
+  return is_absent && (needs_tensor_cores || kernel->uses_tensor_core == XF_YES) ? XF_NO : XF_UNKNOWN;
+}
+
+static const char *type_words(xf_arena *arena, const xf_kernel *kernel, xf_math math, xf_answer ran) {
+  if (kernel->math_type) return xf_format(arena, "ran in %s", xf_math_label(kernel->math_type));
+  xf_buffer words = {arena};
+  XF_EACH (possible, kernel->possible_math_types) {
+    xf_putf(&words, "%s %s", words.size ? " or" : "ran in", *possible ? xf_math_label(*possible) : "another");
+  }
+  if (words.size) return xf_buffer_text(&words);
+  return ran == XF_UNKNOWN ? "its math type is unknown"
+                           : xf_format(arena, "cannot have run in %s", xf_math_label(math));
 }
 
 /* Whether the pattern means this kernel. It may, if the kernel lacks a text in which the pattern matched
@@ -88,10 +117,9 @@ static xf_answer is_meant(const xf_run *run, const xf_kernel *kernel, const char
 
 static void judge_kernel_type(xf_judgement *judgement, const xf_rule *rule, const xf_run *run,
                               const xf_kernel *kernel, xf_answer meant) {
-  xf_answer ran = ran_in(run, kernel, rule->math);
+  xf_answer ran = ran_in(judgement->arena, run, kernel, rule->math);
   if (ran == (rule->kind == XF_RULE_REQUIRE ? XF_YES : XF_NO)) return;
-  const char *what = ran == XF_UNKNOWN ? "its math type is unknown" : verdict_words(judgement->arena, kernel);
-  if (kernel->math_type) what = xf_format(judgement->arena, "ran in %s", xf_math_label(kernel->math_type));
+  const char *what = type_words(judgement->arena, kernel, rule->math, ran);
   if (meant == XF_UNKNOWN)
     what = xf_format(judgement->arena, "%s, and may belong to an op that matches", what);
   bool is_sure = ran != XF_UNKNOWN && meant == XF_YES && xf_is_product(kernel);
@@ -141,26 +169,34 @@ static xf_check_result judge_type(xf_arena *arena, const xf_rule *rule, const xf
 
 static const char *hides_fallback(const xf_op *op, const xf_kernel *kernel) {
   if (kernel->math_type == XF_MATH_UNKNOWN) return "its math type is unknown";
-  /* Only a compiler widens an op behind the user's back. */
+  /* Only a compiler widens an op behind the user's back. A storage type without HLO is from the kernel's
+   * name, which tells what it was given and not what was asked for. */
   bool is_compiled = !op || op->module;
-  bool is_seen = (op && op->storage_type) || !is_compiled || xf_math_bits(kernel->math_type) <= 8;
+  bool is_seen = (op && op->hlo) || !is_compiled || xf_math_bits(kernel->math_type) <= 8;
   return is_seen ? NULL : "without its HLO, the type that was asked for is unknown";
 }
 
+static const char *hides_misalignment(const xf_run *run, const xf_kernel *kernel) {
+  if (xf_is_alignment_judged(run, kernel)) return NULL;
+  return xf_starts_with(arch_of(run, kernel), "gfx") ? "alignment is judged only on NVIDIA GPUs"
+                                                     : "without its HLO, its shapes are unknown";
+}
+
 /* What keeps a finding from being raised on a product where it should be; or NULL. */
-static const char *hides_finding(xf_finding_code code, const xf_run *run, const xf_kernel *kernel) {
+static const char *hides_finding(xf_arena *arena, xf_finding_code code, const xf_run *run,
+                                 const xf_kernel *kernel) {
   const xf_op *op = xf_op_of(run, kernel);
-  const char *no_shapes = op && op->matrix_flops > 0 ? NULL : "its shapes are unknown";
+  const char *no_shapes = xf_has_shapes(op) ? NULL : "without its HLO, its shapes are unknown";
   const char *no_eligibility = kernel->eligible == XF_UNKNOWN ? "whether it is eligible is unknown" : NULL;
   switch (code) {
     case XF_FINDING_PRECISION_FALLBACK: return hides_fallback(op, kernel);
-    case XF_FINDING_MISALIGNED: return kernel->alignment_bytes > 0 ? NULL : no_shapes;
+    case XF_FINDING_MISALIGNED: return hides_misalignment(run, kernel);
     case XF_FINDING_TENSOR_CORES_UNUSED:
       if (kernel->uses_tensor_core == XF_YES || kernel->eligible == XF_NO) return NULL;
       return kernel->uses_tensor_core == XF_UNKNOWN ? "its Tensor Core use is unknown" : no_eligibility;
     case XF_FINDING_NOT_ELIGIBLE: return no_eligibility;
     case XF_FINDING_TF32:
-      return ran_in(run, kernel, XF_MATH_TF32) == XF_UNKNOWN ? "its math type is unknown" : NULL;
+      return ran_in(arena, run, kernel, XF_MATH_TF32) == XF_UNKNOWN ? "its math type is unknown" : NULL;
     case XF_FINDING_UNFUSED_SCALING:
     case XF_FINDING_TILE_QUANTIZATION:
     case XF_FINDING_WAVE_QUANTIZATION:
@@ -180,7 +216,7 @@ static xf_check_result judge_finding(xf_arena *arena, const xf_rule *rule, const
   xf_finding_code code = 0;
   while (code < XF_FINDING_CODE_COUNT && !xf_equal(rule->code, xf_finding_code_name(code))) code++;
   XF_EACH (kernel, run->kernels) {
-    const char *gap = xf_may_be_product(run, kernel) ? hides_finding(code, run, kernel) : NULL;
+    const char *gap = xf_may_be_product(run, kernel) ? hides_finding(arena, code, run, kernel) : NULL;
     if (gap) xf_object_to_kernel(&judgement, XF_UNDECIDED, run, kernel, gap);
   }
   return xf_conclude(&judgement, xf_worst(&judgement) == XF_PASSED

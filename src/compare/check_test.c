@@ -95,6 +95,23 @@ static void an_unknown_fails_only_where_it_could_matter(void **state) {
   assert_int_equal(outcome(*state, &run, "forbid", "tf32"), XF_PASSED);
 }
 
+static void a_type_is_ruled_out_by_the_possible_ones_or_by_the_gpu(void **state) {
+  xf_run run = model(*state, XF_MATH_UNKNOWN);
+  assert_int_equal(outcome(*state, &run, "forbid", "tf32"), XF_UNDECIDED);
+  assert_int_equal(outcome(*state, &run, "forbid", "fp4"), XF_PASSED);
+  run.devices.items[0].arch = "sm_75";
+  assert_int_equal(outcome(*state, &run, "forbid", "tf32"), XF_PASSED);
+  assert_int_equal(outcome(*state, &run, "forbid", "f64"), XF_UNDECIDED);
+
+  run.devices.items[0].arch = "sm_100";
+  *XF_PUSH(*state, run.kernels.items[0].possible_math_types) = XF_MATH_FP8;
+  *XF_PUSH(*state, run.kernels.items[0].possible_math_types) = XF_MATH_FP4;
+  assert_int_equal(outcome(*state, &run, "forbid", "tf32"), XF_PASSED);
+  assert_int_equal(outcome(*state, &run, "forbid", "fp4"), XF_UNDECIDED);
+  assert_int_equal(outcome(*state, &run, "require", "fp8:mlp"), XF_UNDECIDED);
+  assert_int_equal(outcome(*state, &run, "require", "bf16"), XF_VIOLATED);
+}
+
 static void a_kernel_without_an_op_may_be_the_one_that_is_meant(void **state) {
   xf_run run = model(*state, XF_MATH_FP8);
   add_loose_kernel(*state, &run, "in_a_graph", XF_MATH_FP8, 1000);
@@ -180,6 +197,7 @@ static void a_baseline_of_several_runs_goes_by_name(void **state) {
 XF_TEST_MAIN(XF_TEST(bad_rules_are_usage_errors), XF_TEST(a_share_has_bounds),
              XF_TEST(types_are_judged_on_every_product_that_matches),
              XF_TEST(an_unknown_fails_only_where_it_could_matter),
+             XF_TEST(a_type_is_ruled_out_by_the_possible_ones_or_by_the_gpu),
              XF_TEST(a_kernel_without_an_op_may_be_the_one_that_is_meant),
              XF_TEST(nothing_passes_on_an_empty_or_partial_run),
              XF_TEST(a_baseline_allows_only_as_good_or_better),

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "compare/match.h"
+#include "model/finding_codes.h"
 
 /* With no other cause, a time counts as changed if it moved by this much and matters this much to the run. */
 #define NOISE 0.10
@@ -32,13 +33,13 @@ static bool add_if_different(xf_arena *arena, xf_pair *pair, xf_cause_kind kind,
 }
 
 static const char *alignment_words(xf_arena *arena, const xf_side *side) {
-  const char *word = side->is_misaligned ? "misaligned" : "aligned";
+  const char *word = side->is_misaligned ? "misaligned" : side->is_alignment_open ? "not stated" : "aligned";
   return side->alignment_bytes ? xf_format(arena, "%s, %lld bytes", word, (long long)side->alignment_bytes)
                                : word;
 }
 
 static bool alignment_changed(const xf_side *before, const xf_side *after) {
-  if (before->is_misaligned != after->is_misaligned) return true;
+  if (xf_side_alone_is_misaligned(before, after) || xf_side_alone_is_misaligned(after, before)) return true;
   return before->alignment_bytes && after->alignment_bytes &&
          before->alignment_bytes != after->alignment_bytes;
 }
@@ -163,12 +164,19 @@ static void note_limits(xf_arena *arena, xf_strings *notes, const char *name, co
   if (run->summary.unattributed_time_ns > 0) {
     note = xf_format(
         arena,
-        "%.1f%% of the kernel time of %s has no op. Such kernels are matched by name and compared "
-        "launch for launch, so a kernel that took another's place shows as removed and added.",
+        "%.1f%% of the kernel time of %s has no op. Such kernels are matched by name, or products by their "
+        "number of launches, so a kernel that took another's place may show as removed and added.",
         100 * (double)run->summary.unattributed_time_ns / (double)run->summary.kernel_time_ns, name);
   }
   if (!run->kernels.count) note = xf_format(arena, "%s has no GPU kernels.", name);
   if (note) *XF_PUSH(arena, *notes) = note;
+  bool lacks_hlo = false;
+  XF_EACH (finding, run->findings)
+    lacks_hlo |= xf_equal(finding->code, xf_finding_code_name(XF_FINDING_NO_HLO));
+  if (lacks_hlo) {
+    *XF_PUSH(arena, *notes) =
+        xf_format(arena, "%s lacks HLO, so a finding or a verdict may only seem absent from it.", name);
+  }
   if (run->complete) return;
   *XF_PUSH(arena, *notes) =
       xf_format(arena, "Events are missing from %s, so an op may only seem absent from it.", name);

@@ -18,6 +18,8 @@ typedef enum {
   BEHAVIOUR,
   KERNELS,
   CLASS,
+  LAUNCHES,
+  ARITHMETIC,
   TRAITS
 } trait;
 
@@ -55,6 +57,12 @@ static const match_round op_rounds[] = {
 };
 
 static const match_round kernel_rounds[] = {{"kernel name", BY(BEHAVIOUR)}, {"kernel name", BY(KERNELS)}};
+
+/* Where a product's kernel is gone and a new one is launched just as often, that one has taken its place. */
+static const match_round successor_rounds[] = {
+    {"number of launches", BY(LAUNCHES) | BY(ARITHMETIC)},
+    {"number of launches", BY(LAUNCHES)},
+};
 
 typedef struct {
   xf_side side;
@@ -186,6 +194,30 @@ static void gather_kernels(xf_arena *arena, roster *own, const roster *other) {
     add_candidate(arena, &own->kernels, xf_side_of_kernels(arena, &own->index, *kernels));
 }
 
+/* Gives launches as in a run `scale` times as long, to the products that are left. */
+static void count_launches(xf_arena *arena, candidates *kernels, double scale) {
+  XF_EACH (each, *kernels) {
+    const xf_side *side = &each->side;
+    if (each->is_taken || !xf_is_product(side->kernel) || side->executions <= 0) continue;
+    each->traits[LAUNCHES] = xf_format(arena, "%.0f", (double)side->executions * scale);
+    each->traits[ARITHMETIC] = xf_format(arena, "%x %x", side->answers, side->math);
+  }
+  XF_SORT(arena, *kernels, slowest_first);
+}
+
+static void match_successors(xf_arena *arena, candidates *before, candidates *after, xf_pairs *pairs) {
+  double earlier = 0, later = 0;
+  XF_EACH (pair, *pairs) {
+    if (pair->before.executions <= 0 || pair->after.executions <= 0) continue;
+    earlier += (double)pair->before.executions;
+    later += (double)pair->after.executions;
+  }
+  count_launches(arena, before, earlier > 0 ? later / earlier : 1);
+  count_launches(arena, after, 1);
+  for (size_t i = 0; i < XF_COUNT(successor_rounds); i++)
+    play_round(arena, &successor_rounds[i], before, after, pairs);
+}
+
 static void add_unmatched(xf_arena *arena, const candidates *list, bool is_before, xf_pairs *pairs) {
   static const match_round twins = {NULL, IDENTITY | BY(BEHAVIOUR), true};
   xf_buffer key = {arena};
@@ -214,6 +246,7 @@ xf_pairs xf_match_runs(xf_arena *arena, const xf_run *before, const xf_run *afte
   for (size_t i = 0; i < XF_COUNT(kernel_rounds); i++) {
     play_round(arena, &kernel_rounds[i], &earlier.kernels, &later.kernels, &pairs);
   }
+  match_successors(arena, &earlier.kernels, &later.kernels, &pairs);
   add_unmatched(arena, &earlier.ops, true, &pairs);
   add_unmatched(arena, &earlier.kernels, true, &pairs);
   add_unmatched(arena, &later.ops, false, &pairs);

@@ -42,6 +42,16 @@ const char *xf_shapes_of(xf_arena *arena, const char *signature) {
   return shapes.data;
 }
 
+bool xf_has_shapes(const xf_op *op) { return op && op->hlo && op->matrix_flops > 0; }
+
+bool xf_is_alignment_judged(const xf_run *run, const xf_kernel *kernel) {
+  if (kernel->alignment_bytes > 0 || (kernel->eligible == XF_NO && kernel->uses_tensor_core == XF_NO))
+    return true;
+  bool is_amd =
+      kernel->device < run->devices.count && xf_starts_with(run->devices.items[kernel->device].arch, "gfx");
+  return !is_amd && xf_has_shapes(xf_op_of(run, kernel));
+}
+
 /* For each kernel, whether a finding with this code is about it or its op. */
 static bool *kernels_with(xf_arena *arena, const xf_run *run, xf_finding_code code) {
   bool *of_kernel = XF_NEW_ARRAY(arena, bool, run->kernels.count);
@@ -92,6 +102,7 @@ static void add_product(xf_side *side, const xf_run_index *index, size_t at) {
   side->answers |= 1u << kernel->uses_tensor_core;
   side->math |= XF_MATH_BIT(kernel->math_type);
   side->is_misaligned |= index->is_misaligned[at];
+  side->is_alignment_open |= !index->is_misaligned[at] && !xf_is_alignment_judged(index->run, kernel);
   side->fell_back |= index->fell_back[at];
   if (kernel->alignment_bytes > 0 &&
       (!side->alignment_bytes || kernel->alignment_bytes < side->alignment_bytes)) {
@@ -161,6 +172,13 @@ const char *xf_side_math(xf_arena *arena, const xf_side *side) {
   }
   if (text.size && side->op && side->op->passes > 1) xf_putf(&text, " x%lld", (long long)side->op->passes);
   return text.data;
+}
+
+bool xf_side_alone_is_misaligned(const xf_side *side, const xf_side *other) {
+  if (!side->is_misaligned || other->is_misaligned) return false;
+  /* A library states an alignment in the names of its slow kernels, and often not in the others. */
+  bool is_named = side->alignment_bytes && side->alignment_bytes < XF_FULL_ALIGNMENT_BYTES;
+  return is_named || !(other->is_alignment_open || (other->op && side->op && !xf_has_shapes(other->op)));
 }
 
 const char *xf_side_behaviour(xf_arena *arena, const xf_side *side) {

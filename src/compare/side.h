@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 #include "model/group.h"
 
+enum { XF_FULL_ALIGNMENT_BYTES = 16 };
+
 /* Ops, or kernels without an op. It is empty if it has no kernels. */
 typedef struct {
   xf_indices ops, kernels;
@@ -19,6 +21,7 @@ typedef struct {
   xf_math_set math;                        /* XF_MATH_UNKNOWN has its bit too */
   int64_t alignment_bytes;                 /* the least that their names state, or 0 */
   bool is_misaligned, fell_back;           /* by the run's findings */
+  bool is_alignment_open;                  /* neither shapes nor a name tell */
 } xf_side;
 
 typedef XF_VEC(xf_side) xf_sides;
@@ -44,10 +47,17 @@ const char *xf_side_label(const xf_side *side);
 /* "yes", "no", "yes and no"; "bf16", "bf16 x3", "bf16 and f32". NULL if it is no matrix op. */
 const char *xf_side_verdict(xf_arena *arena, const xf_side *side);
 const char *xf_side_math(xf_arena *arena, const xf_side *side);
+/* Whether only `side` is misaligned, and not just because only its run has the HLO that shows it. */
+bool xf_side_alone_is_misaligned(const xf_side *side, const xf_side *other);
 /* One text that two sides share exactly if they ran the same kernels to the same verdicts. */
 const char *xf_side_behaviour(xf_arena *arena, const xf_side *side);
 /* A key that like ops share: they did the same, on one line, and their names differ only in numbers. */
 void xf_put_likeness(xf_buffer *key, const xf_side *side);
+
+/* Whether findings saw its shapes. FLOPs alone can come from a framework's own records. `op` may be NULL. */
+bool xf_has_shapes(const xf_op *op);
+/* Whether a product without a `misaligned` finding is known not to deserve one. */
+bool xf_is_alignment_judged(const xf_run *run, const xf_kernel *kernel);
 
 /* A name without the numbers that XLA gave it. The numbers in a library's names are tile sizes, and stay. */
 const char *xf_kernel_stem(xf_arena *arena, const xf_kernel *kernel);

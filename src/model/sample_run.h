@@ -51,6 +51,7 @@ static inline xf_op *add_product(xf_arena *arena, xf_run *run, const char *op_na
                 .op_name = op_name,
                 .source = "model.py:12",
                 .signature = xf_format(arena, "dot %s[5000,2000] x %s[2000,5000]", type, type),
+                .hlo = "custom-call(a, b)",
                 .is_matrix = XF_YES,
                 .storage_type = type,
                 .math_type = math,
