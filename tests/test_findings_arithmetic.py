@@ -96,6 +96,18 @@ def test_an_fp8_model_falls_back_only_on_a_gpu_without_fp8(report):
     assert "this GPU has no FP8 arithmetic. That is 3 of 3 FP8 ops" in finding["message"]
 
 
+def test_conversions_that_also_quantise_are_timed_but_not_saved(report):
+    finding = one(report("fp8-model-a100")["findings"], code="precision-fallback")
+    assert all("the kernels that widen its operands take" in line for line in finding["evidence"][:3])
+    assert finding["saving_ns"] is None
+
+
+def test_fallbacks_for_different_tiles_are_one_finding(report):
+    (finding,) = [each for each in report("corners")["findings"] if "Triton's tile" in each["message"]]
+    assert "4 of 7 FP8 ops" in finding["message"]
+    assert sum("Triton's tile of" in line for line in finding["evidence"]) == 4
+
+
 def test_fused_fp8_is_told_from_fp8_with_a_scaling_kernel(report):
     assert not findings_of(report("fp8-fallbacks"), "unfused-scaling")
     run = report("corners")

@@ -39,6 +39,13 @@ def test_k_588_is_flagged_and_the_odd_m_is_not(report):
     )
 
 
+def test_aligned_sizes_on_an_align2_kernel_get_no_advice_to_pad(report):
+    kernel = "cutlass_80_wmma_tensorop_bf16_s161616gemm_bf16_32x32_128x2_tn_align2"
+    finding = one(report(gemm("h100", kernel, "bf16[32,512]", "bf16[512,64]"))["findings"], code="misaligned")
+    assert "(2 elements, 4 bytes) for products whose sizes are multiples of 16 bytes" in finding["message"]
+    assert (finding["remedy"][:11], finding["saving_ns"]) == ("Do not pad.", None)
+
+
 def test_an_odd_vocabulary_runs_on_an_older_generations_kernel(report):
     kernel = "void cutlass::Kernel2<cutlass_75_tensorop_bf16_s1688gemm_bf16_128x64_tn_align1>(Params)"
     run = report(gemm("a100", kernel, "bf16[16,2560]", "bf16[2560,248077]", ns=1_670_000))

@@ -7,12 +7,10 @@
 /* Below this size, padding adds so much work that it may well lose. */
 enum { SMALLEST_WORTH_PADDING = 32 };
 
-static const char saving_method[] =
-    "The kernels that only pad and slice go. A product at up to 4 bytes' alignment is taken to become twice "
-    "as fast, "
-    "and one at 8 bytes a third faster, within 70% of the peak and 80% of the memory bandwidth. Published "
-    "cases "
-    "range from 1.2 to 3.5 times, and more.";
+#define FASTER_KERNEL                                                                                      \
+  "A product at up to 4 bytes' alignment is taken to become twice as fast, and one at 8 bytes a third "    \
+  "faster, within 70% of the peak and 80% of the memory bandwidth. Published cases range from 1.2 to 3.5 " \
+  "times, and more."
 
 static int bits_of(xf_dtype type) { return XF_MAX(xf_dtype_bits(type), 1); }
 
@@ -131,7 +129,7 @@ static void report_strides(xf_finder *finder, const xf_unit *unit, const xf_stri
   xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message_of(arena, strides),
                                remedy_of(arena, strides));
   found->key = key_of(arena, strides);
-  found->saving_method = saving_method;
+  found->saving_method = "The kernels that only pad and slice go. " FASTER_KERNEL;
   int64_t worst_bits = XF_ALIGNMENT_BITS, overhead_ns = 0;
   bool is_padded = false, has_offset = false;
   for (const xf_odd_stride *odd = strides->odd; odd < strides->odd + strides->count; odd++) {
@@ -177,10 +175,26 @@ static void report_name(xf_finder *finder, const xf_unit *unit, int bits) {
                 "is the usual cause.",
                 wanted);
   xf_case *found = xf_add_case(finder, XF_FINDING_MISALIGNED, unit->kernel->op, message, remedy);
-  found->saving_method = saving_method;
+  found->saving_method = FASTER_KERNEL;
   xf_add_claim(finder, found, unit->index, saving_at(unit, bits));
   cite_name(finder, found, unit);
   *XF_PUSH(arena, found->closing) = rule_of(unit);
+}
+
+/* Padding cannot help where the sizes are aligned already, so nothing is promised. */
+static void report_choice(xf_finder *finder, const xf_unit *unit, int bits) {
+  int elements = unit->name->align_elements;
+  const char *message = xf_format(finder->arena,
+                                  "The library picked align%d kernels (%d element%s, %g bytes) for products "
+                                  "whose sizes are multiples of 16 bytes.",
+                                  elements, elements, elements == 1 ? "" : "s", bits / 8.0);
+  xf_case *found = xf_add_case(
+      finder, XF_FINDING_MISALIGNED, unit->kernel->op, message,
+      "Do not pad. Look for an operand that starts at an odd offset, as after a dynamic slice, and leave "
+      "autotuning on. For a small product, this kernel may simply be the fastest.");
+  xf_add_claim(finder, found, unit->index, XF_UNKNOWN_AMOUNT);
+  xf_add_evidence(finder, found, "%s has aligned rows.", xf_describe_unit(finder, unit));
+  cite_name(finder, found, unit);
 }
 
 /* The 16-byte rule is NVIDIA's, and is about Tensor Core kernels. */
@@ -196,6 +210,8 @@ void xf_find_misalignment(xf_finder *finder) {
     int bits = named_bits(unit);
     if (strides.count) {
       report_strides(finder, unit, &strides);
+    } else if (bits > 0 && strides.is_judged) {
+      report_choice(finder, unit, bits);
     } else if (bits > 0) {
       report_name(finder, unit, bits);
     }

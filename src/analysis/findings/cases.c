@@ -33,6 +33,11 @@ static size_t op_of(xf_finder *finder, const xf_instruction *instruction, size_t
   return xf_map_get(&finder->ops_by_instruction, XF_KEY(key));
 }
 
+const xf_op *xf_op_computing(xf_finder *finder, const xf_unit *unit, const xf_instruction *step) {
+  size_t op = step ? op_of(finder, xf_launcher_of(step), unit->kernel->device) : XF_NONE;
+  return op == XF_NONE ? NULL : &finder->run->ops.items[op];
+}
+
 static bool is_overhead(const xf_instruction *instruction, bool may_convert) {
   switch (instruction->opcode) {
     case XF_HLO_BITCAST:

@@ -173,10 +173,21 @@ static int64_t claim_conversions(xf_finder *finder, xf_case *found, const produc
   return time_ns;
 }
 
+/* The time of the kernels apart from the product that widen its operands, whatever else they do. */
+static int64_t widening_time(xf_finder *finder, const product *of) {
+  const xf_op *left = xf_op_computing(finder, of->unit, of->lhs.widening);
+  const xf_op *right = xf_op_computing(finder, of->unit, of->rhs.widening);
+  int64_t time_ns = left && left != of->unit->op ? left->time_ns : 0;
+  return right && right != of->unit->op && right != left ? xf_add(time_ns, right->time_ns) : time_ns;
+}
+
 static void report(xf_finder *finder, const product *of, const xf_population *among) {
   const xf_unit *unit = of->unit;
   xf_arena *arena = finder->arena;
   explanation why = explain(finder, of);
+  /* The autotuner gives each product a tile of its own, and one change mends them all. */
+  const char *tile = xf_starts_with(why.cause, "Triton's tile") ? why.cause : NULL;
+  if (tile) why.cause = "Triton's tile does not fit the FP8 instruction";
   const char *message =
       xf_format(arena, "%s %s ran in %s%s%s.", xf_math_label(of->asked),
                 unit->matrix->kind == XF_MATRIX_CONVOLUTION ? "convolutions" : "products",
@@ -198,8 +209,14 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
     xf_putf(&line, " (before optimisation the product took %s and %s)", xf_dtype_name(of->written.lhs),
             xf_dtype_name(of->written.rhs));
   xf_putf(&line, ", and the arithmetic is %s.", xf_math_label(of->ran));
+  if (tile) xf_putf(&line, " %s.", tile);
   if (conversions_ns > 0)
     xf_putf(&line, " Its conversion kernels take %s.", xf_describe_time(arena, conversions_ns));
+  int64_t widening_ns = widening_time(finder, of);
+  if (widening_ns > conversions_ns) {
+    xf_putf(&line, " With those that do other work too, the kernels that widen its operands take %s.",
+            xf_describe_time(arena, widening_ns));
+  }
   xf_add_evidence(finder, found, "%s", xf_buffer_text(&line));
   *XF_PUSH(arena, found->closing) = describe_environment(finder, unit->gpu);
 }

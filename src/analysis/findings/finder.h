@@ -67,6 +67,8 @@ xf_case *xf_add_case(xf_finder *finder, xf_finding_code code, size_t op, const c
                      const char *remedy);
 void xf_add_claim(xf_finder *finder, xf_case *found, size_t kernel, int64_t saving_ns);
 XF_PRINTF(3) void xf_add_evidence(xf_finder *finder, xf_case *found, const char *format, ...);
+/* The op that computes `step` on the unit's GPU; NULL if there is no step, or it launched no kernel. */
+const xf_op *xf_op_computing(xf_finder *finder, const xf_unit *unit, const xf_instruction *step);
 /* Claims all the time of the kernel that computes `step`, if it does nothing but move values, or with
  * `may_convert`, convert and scale them too. Gives that time, or 0. */
 int64_t xf_claim_overhead(xf_finder *finder, xf_case *found, const xf_unit *unit, const xf_instruction *step,

@@ -87,6 +87,7 @@ static void judge_dot(xf_strides *strides, const xf_product *product) {
   const xf_instruction *op = xf_launcher_of(product->instruction);
   const xf_shape *result = xf_shape_first(op->shape);
   if (result->elements != xf_mul(product->batch, xf_mul(product->m, product->n))) return;
+  strides->is_judged = true;
   int64_t length = row_length(result, (const int64_t[]){product->n, product->m}, 2);
   bool is_n = length == product->n;
   int64_t before = xf_size_before_pad(strides->overhead[!is_n], length);

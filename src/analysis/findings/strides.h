@@ -20,6 +20,7 @@ typedef struct {
   size_t count;
   /* The pads of the operands and the slice of the result that XLA added; or NULL. */
   const xf_instruction *overhead[3];
+  bool is_judged; /* every row of a dot was seen, so that without an odd one it is aligned */
 } xf_strides;
 
 /* The product's operands must be known. */

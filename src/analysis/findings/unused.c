@@ -38,7 +38,7 @@ static void report_not_eligible(xf_finder *finder, const xf_unit *unit) {
                                    : "Use BF16 or FP16, or allow TF32.";
   const char *reason = unit->kernel->eligible_reason;
   add(finder, unit, XF_FINDING_NOT_ELIGIBLE,
-      xf_format(finder->arena, "Products cannot use Tensor Cores as they are written.%s%s", reason ? " " : "",
+      xf_format(finder->arena, "The product cannot use Tensor Cores as it is written.%s%s", reason ? " " : "",
                 reason ? reason : ""),
       remedy, better);
 }
