@@ -135,6 +135,27 @@ def test_the_fix_shows_what_changed_on_one_screen(xf, make_run):
     assert "yes no, likely; f32 sm80_xmma_gemm" in " ".join(text.split())
 
 
+def test_many_changed_kernels_still_fit_one_screen(xf, make_run):
+    profile = Profile.read(TESTDATA / "transformer")
+    for tile in range(8, 72, 8):
+        profile.gpus()[0].launch(f"nvjet_tst_{tile}x64_64x4_2x1_v_bz_coopA_NNN", ns=1000)
+    text = xf(make_run(profile)).stdout
+    assert len(text.splitlines()) <= 24
+    assert "nvjet_tst_128x256_64x4_2x1_v_bz_coopA_TNT" in text
+
+
+def test_a_finding_names_its_op_and_a_negligible_one_leaves_it_its_evidence(xf, tmp_path):
+    assert "Largest op: jit(train_step)/" in xf("report", TESTDATA / "transformer").stdout
+    profile = Profile()
+    gpu = profile.add_gpu("h100")
+    for align, ns in ((1, 9_000_000), (2, 900), (4, 800)):
+        gpu.launch(f"cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_nn_align{align}", ns=ns)
+    text = " ".join(xf("report", profile.write(tmp_path)).stdout.split())
+    assert "Kernel: cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_nn_align1" in text
+    assert "loads 2 bytes at a time" in text
+    assert (text.count("Fix:"), text.count("misaligned: about")) == (1, 3)
+
+
 def test_a_module_is_selected_with_its_findings(report):
     train, evaluate = (report(layers(), "--module", name) for name in ("jit_train", "eval"))
     assert train["summary"]["kernel_time_ns"] == 8_000_000

@@ -4,7 +4,8 @@
 #include "gpu/kernel_name.h"
 #include "report/sections.h"
 
-enum { MOST_CHANGES = 5 };
+/* Of a screen's 24 lines, the caller needs 5 to say how to open the run. */
+enum { MOST_CHANGES = 5, LEAST_CHANGES = 2, LINE_BUDGET = 19 };
 
 /* Kernels of one name whose verdict changed alike, in whichever ops. */
 typedef struct {
@@ -41,17 +42,16 @@ static changes changes_of(xf_arena *arena, const xf_run *run) {
   return all;
 }
 
-static void say_changes(xf_screen *screen, const xf_run *run) {
+static void say_changes(xf_screen *screen, const xf_run *run, changes all, size_t most) {
   static const char *const titles[] = {"time", "share", "XProf", "now", "kernel"};
   xf_arena *arena = screen->arena;
-  changes all = changes_of(arena, run);
   xf_heading(screen, "Changed verdicts", all.count ? NULL : "none");
   if (!all.count) return;
   xf_table table = xf_table_start(screen, "rrlll", titles);
   int64_t rest_ns = 0;
   XF_EACH (each, all) {
     const xf_kernel *kernel = each->kernel;
-    if (each >= all.items + MOST_CHANGES) {
+    if ((size_t)(each - all.items) >= most) {
       rest_ns = xf_add(rest_ns, each->time_ns);
       continue;
     }
@@ -67,10 +67,9 @@ static void say_changes(xf_screen *screen, const xf_run *run) {
             xf_kernel_name_shorten});
   }
   xf_table_end(screen, &table);
-  if (all.count <= MOST_CHANGES) return;
-  xf_say(
-      screen, 2, XF_DIM,
-      xf_format(arena, "and %zu more with %s", all.count - MOST_CHANGES, xf_show_part(arena, run, rest_ns)));
+  if (all.count <= most) return;
+  xf_say(screen, 2, XF_DIM,
+         xf_format(arena, "and %zu more with %s", all.count - most, xf_show_part(arena, run, rest_ns)));
 }
 
 static void say_shares(xf_screen *screen, const xf_run *run) {
@@ -125,9 +124,15 @@ void xf_put_fix_screen(xf_buffer *out, const xf_run *run, xf_style style) {
     return;
   }
   xf_screen screen = xf_screen_open(out, style);
-  xf_say_heading(&screen, run);
-  say_shares(&screen, run);
-  say_changes(&screen, run);
-  say_outlook(&screen, run);
+  changes all = changes_of(screen.arena, run);
+  size_t start = out->size;
+  for (size_t most = MOST_CHANGES; most >= LEAST_CHANGES; most--) {
+    xf_buffer_resize(out, start);
+    xf_say_heading(&screen, run);
+    say_shares(&screen, run);
+    say_changes(&screen, run, all, most);
+    say_outlook(&screen, run);
+    if (xf_lines_since(out, start) <= LINE_BUDGET) break;
+  }
   xf_screen_close(&screen);
 }

@@ -11,6 +11,8 @@ void xf_say_peaks(xf_screen *screen, const xf_run *run);
 /* "1.17 s (56.1%)", of the run's kernel time. */
 const char *xf_show_part(xf_arena *arena, const xf_run *run, int64_t time_ns);
 
+size_t xf_lines_since(const xf_buffer *out, size_t start);
+
 /* `label` goes in the margin. */
 void xf_say_finding(xf_screen *screen, const xf_run *run, const xf_finding *finding, const char *label,
                     bool with_evidence);

@@ -1,8 +1,12 @@
 #include "base/checked.h"
 #include "base/map.h"
+#include "gpu/kernel_name.h"
+#include "model/group.h"
 #include "report/sections.h"
 
 enum { INDENT = 5, LINE_BUDGET = 24, LEAST_IN_FULL = 2, MOST_IN_BRIEF = 4 };
+/* Below this share of kernel time, a finding gets room only if all fit. */
+#define NEGLIGIBLE_SHARE 0.001
 
 static const char *stakes(xf_arena *arena, const xf_run *run, const xf_finding *finding) {
   if (finding->saving_ns > 0)
@@ -25,10 +29,29 @@ static void say_title(xf_screen *screen, const xf_run *run, const xf_finding *fi
   xf_end_line(screen);
 }
 
+/* A source line is often that of a framework's wrapper, so the op is named too; failing that, the kernel. */
+static void say_subject(xf_screen *screen, const xf_run *run, const xf_finding *finding) {
+  enum { LABEL_WIDTH = 16, LEAST_ROOM = 20 };
+  const xf_kernel *longest = NULL;
+  XF_EACH (index, finding->kernels) {
+    const xf_kernel *kernel = &run->kernels.items[*index];
+    if (xf_is_product(kernel) && (!longest || kernel->time_ns > longest->time_ns)) longest = kernel;
+  }
+  if (!longest) return;
+  size_t room = XF_MAX(screen->width, INDENT + LABEL_WIDTH + LEAST_ROOM) - INDENT - LABEL_WIDTH;
+  bool has_op = !xf_is_empty(longest->op_name);
+  const char *label = has_op ? (finding->ops.count > 1 ? "Largest op:" : "Op:")
+                             : (finding->kernels.count > 1 ? "Largest kernel:" : "Kernel:");
+  xf_say_labeled(screen, INDENT, XF_BOLD, label, INDENT,
+                 has_op ? xf_op_name_shorten(screen->arena, longest->op_name, room)
+                        : xf_kernel_name_shorten(screen->arena, longest->name, room));
+}
+
 void xf_say_finding(xf_screen *screen, const xf_run *run, const xf_finding *finding, const char *label,
                     bool with_evidence) {
   say_title(screen, run, finding, label);
   if (finding->message) xf_say(screen, INDENT, XF_PLAIN, finding->message);
+  say_subject(screen, run, finding);
   for (size_t i = 0; with_evidence && i < finding->evidence.count; i++) {
     xf_say_labeled(screen, INDENT, XF_PLAIN, "-", INDENT + 2, finding->evidence.items[i]);
   }
@@ -37,7 +60,7 @@ void xf_say_finding(xf_screen *screen, const xf_run *run, const xf_finding *find
     xf_say_labeled(screen, INDENT, XF_DIM, "Estimate:", INDENT, finding->saving_method);
 }
 
-static size_t lines_since(const xf_buffer *out, size_t start) {
+size_t xf_lines_since(const xf_buffer *out, size_t start) {
   size_t lines = 0;
   for (size_t i = start; i < out->size; i++) lines += out->data[i] == '\n';
   return lines;
@@ -47,17 +70,28 @@ static const char *number(xf_screen *screen, size_t index) {
   return xf_format(screen->arena, "%zu.", index + 1);
 }
 
-/* How many fitted the budget. The first `least` are written in any case. */
-static size_t say_in_full(xf_screen *screen, const xf_run *run, bool with_evidence, size_t least) {
+/* Writes the first `count` as far as they fit the budget, and `least` in any case. Gives how many. */
+static size_t say_in_full(xf_screen *screen, const xf_run *run, size_t count, bool with_evidence,
+                          size_t least) {
   size_t start = screen->out->size;
-  for (size_t i = 0; i < run->findings.count; i++) {
+  for (size_t i = 0; i < count; i++) {
     size_t end = screen->out->size;
     xf_say_finding(screen, run, &run->findings.items[i], number(screen, i), with_evidence);
-    if (i < least || lines_since(screen->out, start) <= LINE_BUDGET) continue;
+    if (i < least || xf_lines_since(screen->out, start) <= LINE_BUDGET) continue;
     xf_buffer_resize(screen->out, end);
     return i;
   }
-  return run->findings.count;
+  return count;
+}
+
+/* How many are left without the negligible ones at the end. The first always counts. */
+static size_t count_weighty(const xf_run *run) {
+  size_t count = run->findings.count;
+  for (; count > 1; count--) {
+    int64_t time_ns = run->findings.items[count - 1].time_ns;
+    if (time_ns < 0 || (double)time_ns >= NEGLIGIBLE_SHARE * (double)run->summary.kernel_time_ns) break;
+  }
+  return count;
 }
 
 static void say_remaining_codes(xf_screen *screen, const xf_run *run, size_t first) {
@@ -80,10 +114,14 @@ void xf_say_findings(xf_screen *screen, const xf_run *run) {
   }
   xf_heading(screen, "Findings", remark);
   size_t start = screen->out->size;
-  if (say_in_full(screen, run, true, 0) == run->findings.count) return;
+  if (say_in_full(screen, run, run->findings.count, true, 0) == run->findings.count) return;
 
   xf_buffer_resize(screen->out, start);
-  size_t next = say_in_full(screen, run, false, LEAST_IN_FULL);
+  size_t weighty = count_weighty(run), next = say_in_full(screen, run, weighty, true, 0);
+  if (next < weighty) {
+    xf_buffer_resize(screen->out, start);
+    next = say_in_full(screen, run, weighty, false, LEAST_IN_FULL);
+  }
   for (size_t end = XF_MIN(next + MOST_IN_BRIEF, run->findings.count); next < end; next++) {
     say_title(screen, run, &run->findings.items[next], number(screen, next));
   }
