@@ -78,3 +78,7 @@ if cmocka.found()
     )
   endforeach
 endif
+
+if not get_option('python')
+  subdir('tests/fuzz')
+endif
