@@ -134,6 +134,7 @@ def test_a_join_that_could_be_either_op_is_a_guess_and_gives_no_verdict(report):
     put_in_graph([gpu.launch(None, start), gpu.launch("mystery", call), gpu.launch(None, end)], 1, False)
     kernel = one(report(profile)["kernels"], name="mystery")
     assert (kernel["attribution"], kernel["uses_tensor_core"]) == ("graph-guess", "unknown")
+    assert kernel["eligible"] == "unknown"
     assert "xla_gpu_enable_command_buffer" in kernel["to_be_surer"]
 
 
@@ -155,6 +156,78 @@ def test_launch_sizes_undo_a_swap_between_streams(report):
     truth = report(profile)
     put_in_graph(launch, 1, node_ids=False)
     assert op_times(report(profile)) == op_times(truth)
+
+
+def swapped_calls(node_ids):
+    """Two pairs of kernels change places between streams, and only the fusions' names show it."""
+    profile, gpu, (start, small, large, end) = two_calls("bf16")
+    last = end.module.elementwise(end, "tanh")
+    launch = [
+        gpu.launch(None, start, ns=1000),
+        gpu.launch("first", small, start_ns=21_000, ns=30_000),
+        gpu.launch("second", large, stream=14, start_ns=20_000, ns=90_000),
+        gpu.launch(None, end, start_ns=201_000),
+        gpu.launch(None, last, stream=14, start_ns=200_000),
+    ]
+    put_in_graph(launch, 1, node_ids)
+    return profile, small, large
+
+
+def test_node_ids_undo_a_swap_between_streams(report):
+    profile, small, large = swapped_calls(node_ids=True)
+    kernels = report(profile)["kernels"]
+    assert [one(kernels, name=name)["hlo_op"] for name in ("first", "second")] == [small.name, large.name]
+
+
+def test_calls_that_may_have_swapped_are_guesses_but_keep_the_verdict_of_both(report):
+    kernels = report(swapped_calls(node_ids=False)[0])["kernels"]
+    for kernel in (one(kernels, name="first"), one(kernels, name="second")):
+        found = kernel["attribution"], kernel["uses_tensor_core"], kernel["confidence"], kernel["math_type"]
+        assert found == ("graph-guess", "yes", "likely", "bf16")
+
+
+def test_calls_that_need_each_other_cannot_have_swapped(report):
+    profile, (launch,) = layers(4, steps=1)
+    drop(profile, [event for event in launch if event.name == REDUCE])
+    launch = [event for event in launch if event.name != REDUCE]
+    drop(profile, launch[::2])
+    profile.gpus()[0].plane.line(14, "Stream #14(Compute)").events += launch[::2]
+    truth = report(profile)
+    put_in_graph(launch, 1, node_ids=False)
+    run = report(profile)
+    assert op_times(run) == op_times(truth)
+    assert {kernel["attribution"] for kernel in run["kernels"] if kernel["name"] == GEMM} == {
+        "graph-schedule"
+    }
+
+
+def test_a_twin_may_prepare_its_result_with_a_kernel_of_its_own(report):
+    module, profile = Module(), Profile()
+    gpu, x, launch = profile.add_gpu("h100"), module.parameter("f32[64,64]"), []
+    for layer in range(3):
+        inside = []
+        fusion = module.fusion(
+            lambda inner, x, to=inside: to.append(inner.add("reduce", "f32[64]", x)) or to[0], x
+        )
+        shared = launch[1].name if layer else None
+        launch += [
+            gpu.launch(inside[0].name.replace(".", "_"), fusion),
+            gpu.launch(shared, fusion, ns=999 + layer),
+        ]
+    truth = report(profile)
+    put_in_graph(launch, 1, node_ids=False)
+    assert op_times(report(profile)) == op_times(truth)
+
+
+def test_a_model_with_loops_and_without_names_gets_no_made_up_ops(report):
+    profile = Profile.read(TESTDATA / "transformer")
+    truth = {kernel.name: set() for kernel in profile.kernels()}
+    for kernel in profile.kernels():
+        truth[kernel.name].add(kernel.stats["hlo_op"])
+    hide_ops(profile, node_ids=False)
+    ops_of = {new: truth[old] for old, new in rename_kernels(profile).items()}
+    for kernel in report(profile)["kernels"]:
+        assert kernel["hlo_op"] in {None} | ops_of[kernel["name"]]
 
 
 def test_a_rate_proves_nothing_through_an_inferred_join(report):

@@ -12,6 +12,7 @@ sources += files(
   'graphs/align.c',
   'graphs/boards.c',
   'graphs/fit.c',
+  'graphs/judge.c',
   'graphs/recovery.c',
   'graphs/replay.c',
   'graphs/schedule.c',

@@ -1,10 +1,9 @@
 #include "analysis/graphs/align.h"
 
 enum {
-  WIDTH = 24,                  /* places kept for one kernel */
-  BEAM = 9 * XF_SURPRISE,      /* and how much worse than the best one may be */
-  JUMP = 6 * XF_SURPRISE,      /* going anywhere at all */
-  DOUBT = XF_SURPRISE * 3 / 4, /* a rival that costs less than this more makes a join a guess */
+  WIDTH = 24,             /* places kept for one kernel */
+  BEAM = 9 * XF_SURPRISE, /* and how much worse than the best one may be */
+  JUMP = 6 * XF_SURPRISE, /* going anywhere at all */
   LOOK_AHEAD = 3,
   FEW = 8,
 };
@@ -26,6 +25,7 @@ typedef struct {
   const xf_observation *seen;
   nodes lattice, column;
   size_t *starts; /* kernel i has the nodes from starts[i] to starts[i + 1] */
+  int64_t cost;   /* of the best path so far; the nodes' costs are counted from it */
 } aligner;
 
 static int capped(size_t missing) { return missing < JUMP / XF_SURPRISE ? (int)missing * XF_SURPRISE : JUMP; }
@@ -70,7 +70,9 @@ static int stay_cost(const xf_slot *slot, const node *from, const node *to, cons
   if (slot->kind == XF_SLOT_GENERATED) {
     /* A reduction may have a kernel of another name that initialises its result. */
     bool is_second_name = clue->twins && seen[-1].clue->twins && clue != seen[-1].clue;
-    return slot->matrix->launches == XF_LAUNCHES_SEVERAL ? 0 : is_second_name ? XF_SURPRISE : XF_IMPOSSIBLE;
+    if (slot->matrix->launches == XF_LAUNCHES_SEVERAL || (is_second_name && seen[-1].clue->prepares))
+      return 0;
+    return is_second_name ? XF_SURPRISE : XF_IMPOSSIBLE;
   }
   if (clue->kind == XF_CLUE_COLLECTIVE) return 2 * XF_SURPRISE;
   if (slot->kind != XF_SLOT_PRODUCT) return XF_SURPRISE / 2;
@@ -173,6 +175,7 @@ static int cheapest_first(const void *left, const void *right) {
 static void keep_best(aligner *self, size_t kernel) {
   XF_SORT(self->arena, self->column, cheapest_first);
   int least = self->column.items[0].before;
+  self->cost += least;
   for (size_t i = 0; i < self->column.count && i < WIDTH && self->column.items[i].before <= least + BEAM;
        i++) {
     node *kept = XF_PUSH(self->arena, self->lattice);
@@ -256,7 +259,7 @@ static const node *choose(const aligner *self, size_t kernel, const node *previo
 
 static size_t find_rival(const aligner *self, size_t kernel, const node *chosen) {
   size_t rival = XF_NONE;
-  int least = chosen->before + chosen->after + DOUBT;
+  int least = chosen->before + chosen->after + XF_DOUBT;
   for (size_t i = self->starts[kernel]; i < self->starts[kernel + 1]; i++) {
     const node *each = &self->lattice.items[i];
     if (each->is_stray || each->slot == chosen->slot || each->before + each->after >= least) continue;
@@ -266,8 +269,8 @@ static size_t find_rival(const aligner *self, size_t kernel, const node *chosen)
   return rival;
 }
 
-void xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
-              xf_placing *placings) {
+int64_t xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
+                 xf_placing *placings) {
   xf_arena *scratch = xf_arena_child(arena);
   aligner self = {scratch, board, board->schedule->slots.items, seen};
   self.starts = XF_NEW_ARRAY(scratch, size_t, count + 1);
@@ -285,4 +288,5 @@ void xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observatio
     if (i) placings[i - 1].is_alone &= jumped;
   }
   xf_arena_free(scratch);
+  return self.cost;
 }

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
   const xf_clue *clue;
-  bool is_concurrent; /* it ran beside a kernel on another stream, so their order says little */
+  bool changes_stream; /* the kernel before it ran on another stream */
+  bool is_concurrent;  /* that one or the next did, so their order says little */
 } xf_observation;
 
 typedef struct {
@@ -27,8 +28,8 @@ typedef struct {
 } xf_placing;
 
 /* `next` is the slot at which the launch is expected to begin. Neither the launch nor the schedule is empty,
- * and all its kernels are on one track. */
-void xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
-              xf_placing *placings);
+ * and all its kernels are on one track. Returns the cost of the path. */
+int64_t xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
+                 xf_placing *placings);
 
 #endif

@@ -1,10 +1,15 @@
 #include "analysis/graphs/boards.h"
 
-/* Which kernels named after instructions were seen, on one board. */
+/* For a main kernel, and for one that only prepares. */
+typedef bool by_purpose_flags[2];
+typedef xf_indices by_purpose_slots[2];
+
+/* Which kernels named after instructions were seen, on one board. A fusion's main kernel and the one that
+ * prepares its result are counted apart, since twins may share the one and not the other. */
 typedef struct {
-  bool *has_own_kernel;    /* by slot */
-  bool *has_named_twin;    /* by family */
-  xf_indices *without_own; /* by family: its slots that launch a twin's kernel */
+  by_purpose_flags *has_own_kernel; /* by slot */
+  bool *has_named_twin;             /* by family */
+  by_purpose_slots *without_own;    /* by family: its slots that launch a twin's kernel */
 } census;
 
 bool xf_needs_recovery(const xf_work *work) {
@@ -40,8 +45,11 @@ static void look_at_site(xf_arena *arena, const xf_work *work, const xf_gpu *dev
   *outlook->clue = xf_clue_of(arena, work->site, schedule, device);
   size_t namesake = outlook->clue->namesake;
   if (namesake == XF_NONE) return;
-  found->has_own_kernel[namesake] = true;
-  found->has_named_twin[schedule->slots.items[namesake].twins] = true;
+  bool prepares = outlook->clue->prepares;
+  size_t family = schedule->slots.items[namesake].twins;
+  found->has_own_kernel[namesake][prepares] = true;
+  found->has_named_twin[family] |= !prepares;
+  outlook->clue->twins = &found->without_own[family][prepares];
 }
 
 static void sort_slots(xf_arena *arena, xf_board *board, census *found) {
@@ -49,7 +57,9 @@ static void sort_slots(xf_arena *arena, xf_board *board, census *found) {
     const xf_slot *slot = &board->schedule->slots.items[i];
 
     if (!found->has_named_twin[slot->twins]) *XF_PUSH(arena, board->open[slot->kind]) = i;
-    if (!found->has_own_kernel[i]) *XF_PUSH(arena, found->without_own[slot->twins]) = i;
+    for (int prepares = 0; prepares < 2; prepares++) {
+      if (!found->has_own_kernel[i][prepares]) *XF_PUSH(arena, found->without_own[slot->twins][prepares]) = i;
+    }
   }
 }
 
@@ -59,17 +69,14 @@ xf_boards xf_boards_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu
   census *found = XF_NEW_ARRAY(arena, census, made.boards.count);
   for (size_t i = 0; i < made.boards.count; i++) {
     const xf_schedule *schedule = made.boards.items[i].schedule;
-    found[i] = (census){XF_NEW_ARRAY(arena, bool, schedule->slots.count),
+    found[i] = (census){XF_NEW_ARRAY(arena, by_purpose_flags, schedule->slots.count),
                         XF_NEW_ARRAY(arena, bool, schedule->family_count),
-                        XF_NEW_ARRAY(arena, xf_indices, schedule->family_count)};
+                        XF_NEW_ARRAY(arena, by_purpose_slots, schedule->family_count)};
   }
   for (size_t i = 0; i < gpu->work.count; i++) {
     xf_site_outlook *outlook = &made.sites[i];
     if (outlook->board == XF_NONE) continue;
     look_at_site(arena, &gpu->work.items[i], device, outlook, &found[outlook->board]);
-    if (!outlook->clue || outlook->clue->namesake == XF_NONE) continue;
-    size_t family = made.boards.items[outlook->board].schedule->slots.items[outlook->clue->namesake].twins;
-    outlook->clue->twins = &found[outlook->board].without_own[family];
   }
   for (size_t i = 0; i < made.boards.count; i++) sort_slots(arena, &made.boards.items[i], &found[i]);
   return made;

@@ -42,7 +42,10 @@ static xf_clue_kind kind_named(const xf_site *site, xf_role role) {
 xf_clue xf_clue_of(xf_arena *arena, const xf_site *site, const xf_schedule *schedule, const xf_gpu *gpu) {
   xf_clue clue = {.site = site,
                   .namesake = site->is_kernel ? xf_schedule_namesake(schedule, site->name) : XF_NONE};
-  if (clue.namesake != XF_NONE) return clue;
+  if (clue.namesake != XF_NONE) {
+    clue.prepares = xf_schedule_is_preparation(schedule, site->name);
+    return clue;
+  }
   clue.name = xf_kernel_name_read(arena, site->name, gpu);
   clue.kind = kind_named(site, clue.name.role);
   if (clue.kind == XF_CLUE_COLLECTIVE) clue.track = XF_TRACK_COLLECTIVE;

@@ -7,6 +7,8 @@
 /* A cost counts surprises: one missing event costs this much. */
 #define XF_SURPRISE 10
 #define XF_IMPOSSIBLE 1000000
+/* A rival that costs less than this more makes a join a guess. */
+#define XF_DOUBT (XF_SURPRISE * 3 / 4)
 
 typedef enum {
   XF_CLUE_NAMESAKE, /* named after an instruction */
@@ -27,6 +29,7 @@ typedef struct {
   xf_kernel_name name;
   xf_matrix_kind product;  /* the kind that its name suggests, if any */
   bool follows_product;    /* a helper that finishes what the product began */
+  bool prepares;           /* it only initialises the result of its namesake */
   size_t namesake;         /* a slot, or XF_NONE */
   const xf_indices *twins; /* with a namesake: those of its twins whose own names no kernel has, in order */
 } xf_clue;

@@ -5,9 +5,14 @@
 enum { LONGEST_LAUNCH = 32768, MOST_REMEMBERED = 500000 };
 
 typedef struct {
+  const xf_join_result *joins;
+  int64_t cost;
+} alignment;
+
+typedef struct {
   xf_arena *arena;
   xf_map index;
-  XF_VEC(const xf_join_result *) joins;
+  XF_VEC(alignment) alignments;
   size_t events;
 } memory;
 
@@ -33,80 +38,85 @@ typedef struct {
   void *data;
 } replay;
 
-static bool compute_the_same(const xf_slot *a, const xf_slot *b) {
-  return xf_equal(a->matrix->signature, b->matrix->signature) && a->matrix->flops == b->matrix->flops &&
-         a->matrix->uses_tensor_core == b->matrix->uses_tensor_core &&
-         a->matrix->tensor_math == b->matrix->tensor_math;
-}
-
-static xf_join_result judge(const xf_board *board, const xf_clue *clue, xf_placing placing) {
-  if (placing.slot == XF_NONE) return (xf_join_result){XF_NONE};
-  const xf_slot *slots = board->schedule->slots.items, *slot = &slots[placing.slot];
-  if (clue->twins && !clue->twins->count)
-    return (xf_join_result){placing.slot, XF_ATTRIBUTION_NAME, XF_PROVEN};
-  bool is_alone = placing.is_alone && (clue->twins || board->open[slot->kind].count > 1);
-  bool is_guess = placing.rival != XF_NONE || is_alone;
-  xf_join_result join = {placing.slot, is_guess ? XF_ATTRIBUTION_GUESS : XF_ATTRIBUTION_SCHEDULE, XF_LIKELY};
-  if (clue->twins && slot->matrix->launches != XF_LAUNCHES_NAMED) {
-    join.fit = XF_PROVEN; /* whichever twin it was, it computed the same */
-  } else if (is_alone || (is_guess && !compute_the_same(slot, &slots[placing.rival]))) {
-    join.fit = XF_UNSURE;
-  }
-  return join;
-}
-
-static bool overlap(const xf_launch_event *first, const xf_launch_event *second) {
-  return first->stream != second->stream && second->start_ps - first->start_ps < (uint64_t)first->duration_ps;
-}
-
-static bool is_concurrent(const track *launch, size_t i) {
+static bool changes_stream(const track *launch, size_t i) {
   const xf_launch_event *events = launch->events.items;
-  return (i > 0 && overlap(&events[i - 1], &events[i])) ||
-         (i + 1 < launch->events.count && overlap(&events[i], &events[i + 1]));
+  return i > 0 && i < launch->events.count && events[i - 1].stream != events[i].stream;
 }
 
-static const xf_join_result *align(replay *self, const track *launch, xf_board *board, size_t next) {
+static alignment align(replay *self, const track *launch, xf_board *board, size_t next) {
   size_t count = launch->events.count;
   xf_arena *scratch = xf_arena_child(self->scratch);
   xf_observation *seen = XF_NEW_ARRAY(scratch, xf_observation, count + 1);
   xf_placing *placings = XF_NEW_ARRAY(scratch, xf_placing, count + 1);
-  for (size_t i = 0; i < count; i++)
-    seen[i] = (xf_observation){self->sites[launch->events.items[i].site].clue, is_concurrent(launch, i)};
+  for (size_t i = 0; i < count; i++) {
+    seen[i] = (xf_observation){self->sites[launch->events.items[i].site].clue, changes_stream(launch, i),
+                               changes_stream(launch, i) || changes_stream(launch, i + 1)};
+  }
   const xf_clue follower = {XF_CLUE_NAMESAKE, seen->clue->track, .namesake = launch->then,
                             .twins = &(xf_indices){0}};
   seen[count].clue = &follower;
-  xf_align(scratch, board, next, seen, count + (launch->then != XF_NONE), placings);
+  int64_t cost = xf_align(scratch, board, next, seen, count + (launch->then != XF_NONE), placings);
   xf_join_result *joins = XF_NEW_ARRAY(self->known.arena, xf_join_result, count);
-  for (size_t i = 0; i < count; i++) joins[i] = judge(board, seen[i].clue, placings[i]);
+  xf_judge_launch(board, seen, placings, count, joins);
   xf_arena_free(scratch);
   xf_progress(self->scratch, 0);
-  return joins;
+  return (alignment){joins, cost};
 }
 
 /* Replays of a graph look alike, so one alignment serves them all. */
-static const xf_join_result *joins_of_launch(replay *self, const track *launch, xf_board *board,
-                                             size_t next) {
+static alignment alignment_of(replay *self, const track *launch, xf_board *board, size_t next) {
   memory *known = &self->known;
-  if (known->events > MOST_REMEMBERED) {
-    xf_arena_free(known->arena);
-    *known = (memory){xf_arena_child(self->scratch)};
-  }
   self->pattern.count = 0;
   *XF_PUSH(self->scratch, self->pattern) = (uint32_t)next;
   *XF_PUSH(self->scratch, self->pattern) = (uint32_t)launch->then;
   for (size_t i = 0; i < launch->events.count; i++) {
     *XF_PUSH(self->scratch, self->pattern) =
-        (uint32_t)launch->events.items[i].site << 1 | is_concurrent(launch, i);
+        (uint32_t)launch->events.items[i].site << 1 | changes_stream(launch, i);
   }
   xf_str key = {(const char *)self->pattern.items, self->pattern.count * sizeof *self->pattern.items};
   size_t *index = xf_map_slot(known->arena, &known->index, key);
   if (*index == XF_NONE) {
-    *index = known->joins.count;
-    const xf_join_result *joins = align(self, launch, board, next);
-    *XF_PUSH(known->arena, known->joins) = joins;
+    *index = known->alignments.count;
+    alignment made = align(self, launch, board, next);
+    *XF_PUSH(known->arena, known->alignments) = made;
     known->events += launch->events.count + 8;
   }
-  return known->joins.items[*index];
+  return known->alignments.items[*index];
+}
+
+static int by_node(const void *a, const void *b) {
+  return XF_COMPARE(((const xf_launch_event *)a)->node, ((const xf_launch_event *)b)->node);
+}
+
+static bool may_be_out_of_order(const track *launch) {
+  const xf_launch_event *events = launch->events.items;
+  for (size_t i = 1; i < launch->events.count; i++) {
+    if (changes_stream(launch, i) && events[i].has_node && events[i].node < events[i - 1].node) return true;
+  }
+  return false;
+}
+
+/* Streams take kernels out of the schedule's order. Nodes are probably numbered in it, though nothing
+ * promises that, so the events are put in their order where it fits better. */
+static const xf_join_result *joins_of_launch(replay *self, track *launch, xf_board *board, size_t next) {
+  if (self->known.events > MOST_REMEMBERED) {
+    xf_arena_free(self->known.arena);
+    self->known = (memory){xf_arena_child(self->scratch)};
+  }
+  alignment best = alignment_of(self, launch, board, next);
+  if (!best.cost || !may_be_out_of_order(launch)) return best.joins;
+  xf_arena *scratch = xf_arena_child(self->scratch);
+  size_t bytes = launch->events.count * sizeof *launch->events.items;
+  track sorted = *launch;
+  sorted.events.items = xf_copy(scratch, launch->events.items, bytes);
+  XF_SORT(scratch, sorted.events, by_node);
+  alignment other = alignment_of(self, &sorted, board, next);
+  if (other.cost < best.cost) {
+    memcpy(launch->events.items, sorted.events.items, bytes);
+    best = other;
+  }
+  xf_arena_free(scratch);
+  return best.joins;
 }
 
 static size_t node_of(replay *self, const xf_launch_event *event) {
@@ -121,7 +131,7 @@ static size_t node_of(replay *self, const xf_launch_event *event) {
 }
 
 /* Finds the launch's nodes, and says whether all were placed by a launch that showed at least as much. */
-static bool is_settled(replay *self, const track *launch) {
+static bool find_nodes(replay *self, const track *launch) {
   bool settled = true;
   self->launch_nodes.count = 0;
   XF_EACH (event, launch->events) {
@@ -139,8 +149,11 @@ static void finish_launch(replay *self, track *launch, const xf_site_outlook *fo
   launch->then = follower && follower->board == first->board ? follower->position : XF_NONE;
   size_t *next = &launch->next[first->board];
   if (first->position != XF_NONE) *next = first->position;
-  const xf_join_result *joins =
-      is_settled(self, launch) ? NULL : joins_of_launch(self, launch, &self->boards[first->board], *next);
+  const xf_join_result *joins = NULL;
+  if (!find_nodes(self, launch)) {
+    joins = joins_of_launch(self, launch, &self->boards[first->board], *next);
+    find_nodes(self, launch); /* their order may have changed */
+  }
   for (size_t i = 0; i < launch->events.count; i++) {
     size_t index = self->launch_nodes.items[i];
     xf_graph_node *node = index == XF_NONE ? NULL : &self->nodes->items[index];

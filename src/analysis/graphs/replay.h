@@ -3,13 +3,8 @@
 #define XF_ANALYSIS_GRAPHS_REPLAY_H
 
 #include "analysis/graphs/boards.h"
+#include "analysis/graphs/judge.h"
 #include "timeline/launches.h"
-
-typedef struct {
-  size_t slot; /* XF_NONE outside graphs, and where nothing fits */
-  xf_attribution attribution;
-  xf_confidence fit;
-} xf_join_result;
 
 /* A node of a graph is the same instruction in every launch, so the launch that showed the most decides. */
 typedef struct {

@@ -99,7 +99,7 @@ static void remember_names(builder *self, const xf_slot *slot, size_t index) {
   if (!body || body->caller != slot->instruction) return;
   XF_EACH (inner, body->instructions) {
     if ((*inner)->opcode == XF_HLO_REDUCE || (*inner)->opcode == XF_HLO_SCATTER)
-      remember(self->arena, names, (*inner)->name, index);
+      remember(self->arena, &self->schedule->by_inner_name, (*inner)->name, index);
   }
 }
 
@@ -180,12 +180,21 @@ static xf_str without_number(xf_str name, const char *joint) {
   return ends_so ? (xf_str){name.data, size - length} : name;
 }
 
-size_t xf_schedule_namesake(const xf_schedule *schedule, const char *kernel_name) {
+static size_t find_kernel(const xf_map *names, const char *kernel_name) {
   xf_str name = xf_str_of(kernel_name);
   if (xf_ends_with(kernel_name, ".kd")) name.size -= strlen(".kd");
-  size_t slot = xf_map_get(&schedule->by_kernel_name, name);
+  size_t slot = xf_map_get(names, name);
   /* The second kernel of one name, as a sort has them. */
-  return slot != XF_NONE ? slot : xf_map_get(&schedule->by_kernel_name, without_number(name, "__"));
+  return slot != XF_NONE ? slot : xf_map_get(names, without_number(name, "__"));
+}
+
+size_t xf_schedule_namesake(const xf_schedule *schedule, const char *kernel_name) {
+  size_t slot = find_kernel(&schedule->by_kernel_name, kernel_name);
+  return slot != XF_NONE ? slot : find_kernel(&schedule->by_inner_name, kernel_name);
+}
+
+bool xf_schedule_is_preparation(const xf_schedule *schedule, const char *kernel_name) {
+  return find_kernel(&schedule->by_kernel_name, kernel_name) == XF_NONE;
 }
 
 size_t xf_schedule_body(xf_arena *arena, const xf_schedule *schedule, const char *annotation) {

@@ -38,6 +38,7 @@ typedef struct xf_schedule {
   XF_VEC(xf_loop) loops;
   size_t family_count;
   xf_map by_kernel_name; /* to a slot */
+  xf_map by_inner_name;  /* likewise, from a reduction or scatter inside its fusion */
   xf_map by_body_name;   /* from a computation or its caller, named as a kernel would be, to its first slot */
   size_t *slot_of;       /* by instruction index; XF_NONE if it launches nothing */
 } xf_schedule;
@@ -46,6 +47,8 @@ const xf_schedule *xf_schedule_of(xf_arena *arena, xf_program *program);
 
 /* The slot that a kernel is named after, or XF_NONE. */
 size_t xf_schedule_namesake(const xf_schedule *schedule, const char *kernel_name);
+/* Whether that kernel only prepares the slot's result, so that the main one may still be a twin's. */
+bool xf_schedule_is_preparation(const xf_schedule *schedule, const char *kernel_name);
 /* Where the graph that an annotation names begins, or XF_NONE. Only older modules have that in their HLO. */
 size_t xf_schedule_body(xf_arena *arena, const xf_schedule *schedule, const char *annotation);
 

@@ -1,0 +1,16 @@
+/* How far the places that an alignment gave to the kernels of one launch can be trusted. */
+#ifndef XF_ANALYSIS_GRAPHS_JUDGE_H
+#define XF_ANALYSIS_GRAPHS_JUDGE_H
+
+#include "analysis/graphs/align.h"
+
+typedef struct {
+  size_t slot; /* XF_NONE outside graphs, and where nothing fits */
+  xf_attribution attribution;
+  xf_confidence fit;
+} xf_join_result;
+
+void xf_judge_launch(const xf_board *board, const xf_observation *seen, const xf_placing *placings,
+                     size_t count, xf_join_result *joins);
+
+#endif
