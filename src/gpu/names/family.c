@@ -52,15 +52,25 @@ bool xf_has_matrix_word(xf_str base) {
   return xf_find_any(
              XF_ANY_OF("gemm", "gemv", "mma", "mfma", "matmul", "mat_mul", "_mm", "bmm", "conv", "attention",
                        "attn", "mha", "mla", "dot", "linear", "contraction", "einsum", "hadamard", "marlin",
-                       "tensorcore", "tensor_core", "mlp", "dgrad", "wgrad", "fprop"),
+                       "tensorcore", "tensor_core", "mlp", "dgrad", "wgrad", "fprop", "flash", "sdp", "proj",
+                       "product", "fmoe", "fused_moe", "fused_expert"),
              text) != NULL;
+}
+
+/* A list cannot know the variants that a library will add. */
+static bool names_matrix_instruction(xf_str base) {
+  char buffer[256];
+  return xf_find_any(XF_ANY_OF("hmma", "imma", "wmma", "gmma", "mfma", "xdlops", "tensorop", "tensor_op"),
+                     lower_case(base, buffer)) != NULL;
 }
 
 static bool fits(const xf_rule *rule, const xf_symbol *symbol) {
   return (!rule->scopes || xf_glob_any(rule->scopes, symbol->scope)) &&
          (!rule->bases || xf_glob_any(rule->bases, symbol->base)) &&
          (!rule->marks || xf_find_any(rule->marks, symbol->arguments)) &&
-         !(rule->unless_matrix_word && xf_has_matrix_word(symbol->base));
+         !(rule->unless_matrix_word && xf_has_matrix_word(symbol->base)) &&
+         !(rule->role == XF_ROLE_PRODUCT && rule->uses_tensor_core == XF_NO &&
+           names_matrix_instruction(symbol->base));
 }
 
 static xf_math type_in_base(xf_str base) {

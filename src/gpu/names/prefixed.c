@@ -63,7 +63,7 @@ bool xf_read_architecture_prefixed(xf_arena *arena, const xf_symbol *symbol, con
   if (!cc || !xf_glob("*_#x#*", rest)) return false;
   xf_str core = xf_str_cut(&rest, '_');
   xf_math output = type_of(core);
-  if (output != XF_MATH_UNKNOWN) core = xf_str_cut(&rest, '_');
+  if (output != XF_MATH_UNKNOWN || xf_str_is(core, "int32")) core = xf_str_cut(&rest, '_');
   size_t row = find_core(core);
   if (row == XF_NONE) return false;
   xf_math input = xf_glob("*mma", core) ? XF_MATH_UNKNOWN : type_of(rest), math = CORES[row].math;

@@ -33,7 +33,7 @@ static xf_math_set matrix_math(xf_math input, xf_str after_types, const xf_gpu *
 
 bool xf_read_tensile(xf_arena *arena, const xf_symbol *symbol, const xf_gpu *gpu, xf_kernel_name *name) {
   xf_str rest = symbol->base;
-  xf_take(&rest, "Custom_");
+  bool is_handwritten = xf_take(&rest, "Custom_"); /* its name need not list its parameters */
   if (!xf_take(&rest, "Cijk_")) return false;
   if (!xf_glob("A*_B*", rest) || xf_str_find(rest, "PostGSU") >= 0) {
     xf_name_helper(arena, name, FAMILY, symbol->base);
@@ -53,7 +53,8 @@ bool xf_read_tensile(xf_arena *arena, const xf_symbol *symbol, const xf_gpu *gpu
   if (instruction.size) {
     name->math = matrix_math(name->storage, after_types, gpu);
     xf_name_product(arena, name, FAMILY, XF_YES, instruction);
-  } else if (tokens_after_tile >= 2) { /* with fewer, the name may have been cut short before its MI */
+  } else if (tokens_after_tile >= 2 && !is_handwritten) {
+    /* With fewer, the name may have been cut short before its MI. */
     if (xf_math_bits(name->storage) >= 32) name->math = xf_math_set_of(name->storage);
     xf_name_product(arena, name, FAMILY, XF_NO, tile);
     name->reason = "A Tensile name without an `MI` token means vector units, not matrix cores.";

@@ -98,6 +98,9 @@ bool xf_read_xmma(xf_arena *arena, const xf_symbol *symbol, const xf_gpu *gpu, x
   const char *helper = xf_find_any(HELPERS, symbol->base);
   if (helper) {
     xf_name_helper(arena, name, FAMILY, xf_str_of(helper));
+  } else if (xf_glob("sm#_xmma_pooling*", symbol->base)) {
+    *name = (xf_kernel_name){FAMILY, XF_ROLE_ORDINARY, XF_NO};
+    name->reason = "In a name of the xmma family, `pooling` marks a kernel that does no product.";
   } else if (is_flat) {
     read_flat_name(arena, symbol->base, name);
   } else {
