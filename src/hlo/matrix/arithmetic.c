@@ -172,11 +172,12 @@ static const char *why_tile_widens(const xf_reading *reading, const xf_product *
       xf_jaxlib_is_at_least(reading->target, 0, 11, 2))
     return "precision=\"highest\" keeps Triton from using the FP8 instruction";
   if (warps_fit && tile->m % 64 == 0 && tile->n % n_step == 0 && (!tile->k || tile->k >= 32)) return NULL;
+  const char *depth = tile->k ? xf_format(reading->arena, "x%lld", (long long)tile->k) : "";
   return xf_format(
       reading->arena,
-      "Triton's tile of %lldx%lld with %lld warps does not fit the FP8 instruction, which needs 64x16x32 "
+      "Triton's tile of %lldx%lld%s with %lld warps does not fit the FP8 instruction, which needs 64x16x32 "
       "and 4 warps",
-      (long long)tile->m, (long long)tile->n, (long long)tile->warps);
+      (long long)tile->m, (long long)tile->n, depth, (long long)tile->warps);
 }
 
 static void judge_narrow_triton(const xf_reading *reading, const xf_product *product) {
