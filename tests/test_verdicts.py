@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Module, Profile, one
+from support import Module, Profile, one, put_in_graph
 
 FFMA = (
     "sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_tilesize128x128x8_stage3_warpsize2x2x1_ffma_aligna4_alignc4"
@@ -73,6 +73,29 @@ def test_a_rate_outweighs_a_name_and_the_quarrel_is_reported(report):
     run = report(profile)
     assert verdict(run["kernels"][0]) == ("yes", "proven", "tf32")
     assert [finding for finding in run["findings"] if "disagree" in finding["code"]]
+
+
+def test_a_rate_that_is_in_doubt_does_not_outweigh_a_name(report):
+    profile, gpu, call = gemm("f32")
+    gpu.execute(call, [(FFMA, at(400)), (REDUCE, 1000)])
+    run = report(profile.warn_of_dropped_events())
+    assert verdict(one(run["kernels"], name=FFMA)) == ("no", "likely", "f32")
+    assert [finding for finding in run["findings"] if "disagree" in finding["code"]]
+
+
+def test_a_loop_stays_a_loop_at_any_rate_but_is_no_longer_proven(report):
+    module, profile = Module(), Profile()
+    operands = module.parameters(f"bf16[{SIZE},{SIZE}]", f"bf16[{SIZE},{SIZE}]")
+    profile.add_gpu("h100").launch(
+        None, module.fusion(lambda inner, a, b: inner.dot(a, b), *operands), ns=at(600)
+    )
+    assert verdict(report(profile)["kernels"][0])[:2] == ("no", "likely")
+
+
+def test_a_librarys_kernel_under_a_loop_fusion_voids_the_proof(report):
+    module, profile = Module(), Profile()
+    profile.add_gpu("h100").launch(NVJET, module.elementwise(module.parameter("bf16[8,8]")))
+    assert verdict(report(profile)["kernels"][0]) == ("yes", "likely", "bf16")
 
 
 def test_a_kernel_on_tensor_cores_makes_its_op_eligible(report):
@@ -197,9 +220,50 @@ def test_a_kernel_launched_for_each_group_is_one_execution(report, told_by):
         if told_by == "sibling":
             gpu.launch(None, after)
     if told_by == "sibling":
-        for kernel in profile.kernels():
-            del kernel.stats["scope_range_id"]
+        forget_scopes(profile)
     assert one(report(profile)["ops"], hlo_op=call.name)["executions"] == 3
+
+
+def forget_scopes(profile):
+    for kernel in profile.kernels():
+        kernel.stats.pop("scope_range_id", None)
+
+
+@pytest.mark.parametrize("scopes", [True, False])
+def test_an_execution_that_shows_only_its_helper_adds_no_flops(report, scopes):
+    """Counted twice, a product at 50 TFLOP/s would pass for proof of Tensor Cores."""
+    profile, gpu, call = gemm("f32")
+    gpu.execute(call, [(REDUCE, 1000)])
+    gpu.launch("another_ops_kernel")
+    gpu.execute(call, [(FFMA, at(50)), (REDUCE, 1000)])
+    if not scopes:
+        forget_scopes(profile)
+    run = report(profile)
+    assert one(run["ops"], hlo_op=call.name)["executions"] == 1
+    assert verdict(one(run["kernels"], name=FFMA)) == ("no", "likely", "f32")
+
+
+@pytest.mark.parametrize("told_by", ["scope", "order", "graph"])
+def test_a_call_that_picks_another_kernel_each_time_counts_them_all(report, told_by):
+    profile, gpu, call = gemm()
+    after = call.module.elementwise(call.module.element(call))
+    for graph, align in enumerate([8, 2, 2, 8, 2]):
+        name = f"cutlass_80_tensorop_bf16_s16816gemm_bf16_128x128_32x4_nn_align{align}"
+        launch = [gpu.launch(name, call, ns=at(300)), gpu.launch(None, after)]
+        if told_by == "graph":
+            put_in_graph(launch, graph + 1)
+    if told_by == "order":
+        forget_scopes(profile)
+    assert one(report(profile)["ops"], hlo_op=call.name)["executions"] == 5
+
+
+def test_a_fusion_that_ran_before_the_trace_began_costs_the_call_no_execution(report):
+    profile, gpu, call = gemm()
+    before = call.module.elementwise(call.module.parameter("bf16[8,8]"))
+    for op, name in [(call, NVJET), (before, None), (call, NVJET)]:
+        gpu.launch(name, op, ns=at(600))
+    forget_scopes(profile)
+    assert one(report(profile)["ops"], hlo_op=call.name)["executions"] == 2
 
 
 def test_times_and_counts_add_up_over_gpus_and_hosts(xf, make_run):
@@ -228,6 +292,7 @@ def test_times_and_counts_add_up_over_gpus_and_hosts(xf, make_run):
         ("c:Conv2DBackpropInput", {"shape": "(int32[4];half[3,3,8,8];half[1,8,8,8])"}, None, "yes"),
         ("dense/MatMul:MatMul", {}, None, "unknown"),
         ("bn:FusedBatchNormV3", {}, 0, "no"),
+        ("loop:StatelessWhile", {}, None, "unknown"),
         ("mine:MyOp", {}, None, "unknown"),
     ],
 )

@@ -13,8 +13,9 @@ const xf_analysis *xf_analyze(xf_arena *arena, const char *path, const xf_profil
   xf_read_capture(arena, analysis);
   if (!xf_join(arena, analysis)) return NULL;
   xf_make_rows(arena, analysis);
+  if (!xf_describe_ops(arena, analysis)) return NULL;
   xf_count_executions(arena, analysis);
-  if (!xf_describe_ops(arena, analysis) || !xf_resolve(arena, analysis)) return NULL;
+  if (!xf_resolve(arena, analysis)) return NULL;
   xf_draw_conclusions(arena, analysis);
   xf_find(arena, analysis);
   xf_summarize(arena, &analysis->run);

@@ -28,6 +28,8 @@ static eligibility judge(xf_arena *arena, const xf_analysis *analysis, const xf_
   const xf_op_facts *facts = main_kernel->op == XF_NONE ? NULL : &analysis->op_facts[main_kernel->op];
   const xf_matrix_op *matrix = facts ? facts->matrix : NULL;
   bool is_used = main_kernel->uses_tensor_core == XF_YES;
+  const xf_kernel_facts *kernel_facts = &analysis->kernel_facts[main_kernel - analysis->run.kernels.items];
+  if (kernel_facts->best_fit == XF_UNSURE) matrix = NULL;
   bool hlo_decides = matrix && matrix->eligible != XF_UNKNOWN &&
                      (matrix->has_product == XF_YES || main_kernel->role != XF_PART_PRODUCT);
   if (hlo_decides && (!is_used || matrix->eligible == XF_YES))
@@ -36,11 +38,8 @@ static eligibility judge(xf_arena *arena, const xf_analysis *analysis, const xf_
   if (gpu->has_tensor_cores == XF_NO) return (eligibility){XF_NO, "This GPU has no Tensor Cores."};
   if (main_kernel->role == XF_PART_OTHER) return (eligibility){XF_NO, "It does no matrix product."};
   xf_math storage = facts ? facts->tf_storage : XF_MATH_UNKNOWN;
-  if (main_kernel->role == XF_PART_PRODUCT || storage) {
-    return by_storage(
-        arena, gpu,
-        storage ? storage : analysis->kernel_facts[main_kernel - analysis->run.kernels.items].name->storage);
-  }
+  if (main_kernel->role == XF_PART_PRODUCT || storage)
+    return by_storage(arena, gpu, storage ? storage : kernel_facts->name->storage);
   if (main_kernel->role == XF_PART_HELPER)
     return (eligibility){XF_NO, "It serves a product, but does none itself."};
   return (eligibility){XF_UNKNOWN, matrix ? matrix->eligible_reason : "Nothing tells what it computes."};

@@ -7,14 +7,18 @@
 typedef struct {
   size_t op;
   int64_t kernels, launches, fewest, most, starts;
-  int64_t scopes; /* of the kernel that had the most */
-  int64_t launches_of_longest, longest_ps;
+  int64_t product_launches;
+  int64_t fewest_scopes; /* of a kernel that is no helper */
+  /* The longest product, or else the longest kernel. It is what FLOPs are counted by, since an execution that
+   * the trace's edge cut may show only a helper. */
+  const struct launches *main;
   bool has_unsure_scopes;
 } tally;
 
-typedef struct {
-  const xf_site *site;
+typedef struct launches {
   size_t tally;
+  xf_part role;
+  int64_t scopes;
   xf_totals totals;
 } launches;
 
@@ -31,13 +35,13 @@ static size_t tally_of(counter *self, size_t op) {
   size_t *index = xf_int_map_slot(self->arena, &self->tally_index, op);
   if (*index == XF_NONE) {
     *index = self->tallies.count;
-    *XF_PUSH(self->arena, self->tallies) = (tally){op, .fewest = INT64_MAX};
+    *XF_PUSH(self->arena, self->tallies) = (tally){op, .fewest = INT64_MAX, .fewest_scopes = INT64_MAX};
   }
   return *index;
 }
 
 /* One kernel can be several works: in a graph and outside it, or joined in different ways. */
-static void add_work(counter *self, const xf_work *work) {
+static void add_work(counter *self, const xf_work *work, xf_part role) {
   const xf_launch *launch = &work->site->launch;
   uint64_t key[] = {work->kernel, launch->grid[0], launch->grid[1], launch->grid[2],
                     (uint64_t)xf_launch_threads(launch)};
@@ -46,23 +50,28 @@ static void add_work(counter *self, const xf_work *work) {
   tally *sum = &self->tallies.items[op];
   sum->has_unsure_scopes |= work->attribution != XF_ATTRIBUTION_ANNOTATION || !work->site->scopes ||
                             work->site->lines > 1 || *index != XF_NONE;
-  sum->scopes = XF_MAX(sum->scopes, work->site->scopes);
   if (work->attribution == XF_ATTRIBUTION_ANNOTATION) sum->starts += work->site->starts;
   if (*index == XF_NONE) {
     *index = self->kernels.count;
-    *XF_PUSH(self->arena, self->kernels) = (launches){work->site, op};
+    *XF_PUSH(self->arena, self->kernels) = (launches){op, role, work->site->scopes};
   }
   xf_totals_merge(&self->kernels.items[*index].totals, &work->totals);
 }
 
-static void add_kernel(tally *sum, const xf_totals *totals) {
+static bool says_more(const launches *a, const launches *b) {
+  bool a_is_product = a->role == XF_PART_PRODUCT, b_is_product = b->role == XF_PART_PRODUCT;
+  return a_is_product != b_is_product ? a_is_product : a->totals.time_ps >= b->totals.time_ps;
+}
+
+static void add_kernel(tally *sum, const launches *kernel) {
+  const xf_totals *totals = &kernel->totals;
   sum->kernels++;
   sum->launches += totals->count;
   sum->fewest = XF_MIN(sum->fewest, totals->count);
   sum->most = XF_MAX(sum->most, totals->count);
-  if (totals->time_ps < sum->longest_ps) return;
-  sum->longest_ps = totals->time_ps;
-  sum->launches_of_longest = totals->count;
+  if (kernel->role == XF_PART_PRODUCT) sum->product_launches += totals->count;
+  if (kernel->role != XF_PART_HELPER) sum->fewest_scopes = XF_MIN(sum->fewest_scopes, kernel->scopes);
+  if (!sum->main || says_more(kernel, sum->main)) sum->main = kernel;
 }
 
 static bool launches_once(const xf_op_facts *facts, const tally *sum) {
@@ -78,21 +87,39 @@ static void note_computation_runs(counter *self, const xf_op_facts *facts, const
   if (*runs == XF_NONE || *runs < (size_t)sum->launches) *runs = (size_t)sum->launches;
 }
 
+static size_t computation_runs(const counter *self, const xf_op_facts *facts) {
+  return facts->instruction
+             ? xf_int_map_get(&self->runs_of_computation, (uintptr_t)facts->instruction->parent)
+             : XF_NONE;
+}
+
+/* cuBLAS keeps to one stream, so a product that follows another op's kernel begins an execution. This also
+ * holds where it picks a kernel each time, as it does by the alignment of a slice in a loop. */
+static bool has_one_product_each(const counter *self, const xf_op_facts *facts, const tally *sum) {
+  return facts->matrix && facts->matrix->backend == XF_BACKEND_CUBLAS && sum->product_launches &&
+         (sum->starts == sum->product_launches ||
+          (!sum->starts && computation_runs(self, facts) == (size_t)sum->product_launches));
+}
+
+static int64_t scoped_executions(const tally *sum, bool *is_sure) {
+  *is_sure = sum->fewest_scopes >= sum->main->scopes && sum->main->totals.count % sum->main->scopes == 0;
+  return sum->main->scopes;
+}
+
 /* Under XLA shapes are fixed, so every execution launches the same kernels. The trace's edges and lost events
  * make their counts differ a little, and a kernel that is launched repeatedly makes them differ a lot. */
 static int64_t compiled_executions(const counter *self, const xf_op_facts *facts, const tally *sum,
                                    bool *is_sure) {
-  int64_t count = sum->launches_of_longest < 2 * sum->fewest ? sum->launches_of_longest : sum->fewest;
-  size_t runs = facts->instruction
-                    ? xf_int_map_get(&self->runs_of_computation, (uintptr_t)facts->instruction->parent)
-                    : XF_NONE;
+  int64_t of_main = sum->main->totals.count;
+  int64_t count = of_main < 2 * sum->fewest ? of_main : sum->fewest;
+  size_t runs = computation_runs(self, facts);
   if (runs == XF_NONE) {
     /* cuBLAS launches its product once. cuDNN may launch one for each group or slice of the batch. */
     *is_sure = facts->matrix && sum->most == sum->fewest &&
                (facts->matrix->backend == XF_BACKEND_CUBLAS || sum->starts >= count);
-    return XF_MAX(count, XF_MIN(sum->starts, sum->most));
+    return XF_MAX(count, XF_MIN(sum->starts, of_main));
   }
-  if (sum->launches_of_longest >= (int64_t)runs && count <= (int64_t)runs) count = (int64_t)runs;
+  if (of_main >= (int64_t)runs && count <= (int64_t)runs) count = (int64_t)runs;
   int64_t repeats = XF_MAX(count / (int64_t)runs, 1);
   count = xf_div_up(count, repeats);
   *is_sure = sum->most % count == 0 && sum->fewest % count == 0;
@@ -103,8 +130,9 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
                           bool *is_sure) {
   *is_sure = true;
   if (launches_once(facts, sum)) return sum->launches;
-  if (op->hlo_op)
-    return sum->has_unsure_scopes ? compiled_executions(self, facts, sum, is_sure) : sum->scopes;
+  if (has_one_product_each(self, facts, sum)) return sum->product_launches;
+  if (op->hlo_op && !sum->has_unsure_scopes) return scoped_executions(sum, is_sure);
+  if (op->hlo_op) return compiled_executions(self, facts, sum, is_sure);
   /* A TensorFlow op may change its shapes, and so its kernels, from one execution to the next. */
   int64_t count = XF_MAX(sum->fewest, sum->starts);
   *is_sure = sum->most == count && sum->fewest == count;
@@ -128,9 +156,10 @@ static void add_executions(xf_op *op, size_t host, int64_t count) {
 static void count_gpu(xf_arena *arena, xf_analysis *analysis, const xf_gpu_analysis *gpu, size_t host) {
   counter self = {xf_arena_child(arena)};
   XF_EACH (work, gpu->work) {
-    if (work->kernel != XF_NONE && work->op != XF_NONE) add_work(&self, work);
+    if (work->kernel != XF_NONE && work->op != XF_NONE)
+      add_work(&self, work, analysis->run.kernels.items[work->kernel].role);
   }
-  XF_EACH (kernel, self.kernels) add_kernel(&self.tallies.items[kernel->tally], &kernel->totals);
+  XF_EACH (kernel, self.kernels) add_kernel(&self.tallies.items[kernel->tally], kernel);
   XF_EACH (sum, self.tallies) note_computation_runs(&self, &analysis->op_facts[sum->op], sum);
   XF_EACH (sum, self.tallies) {
     xf_op *op = &analysis->run.ops.items[sum->op];

@@ -12,10 +12,11 @@ static const struct {
     {"ncu", xf_evidence_ncu, xf_prepare_ncu},
     {"ptx", xf_evidence_ptx, xf_prepare_ptx},
     {"device", xf_evidence_device},
-    {"rate", xf_evidence_rate},
     {"name", xf_evidence_name},
     {"samples", xf_evidence_samples, xf_prepare_samples},
     {"hlo", xf_evidence_hlo},
+    /* It rests on our count of FLOPs and executions, which is wrong sooner than a name or the HLO. */
+    {"rate", xf_evidence_rate},
     {"op", xf_evidence_op},
     {"launch", xf_evidence_launch},
 };
@@ -84,7 +85,13 @@ static void decide_math(xf_arena *arena, witnesses *heard, xf_kernel *kernel, xf
     }
   }
   kernel->math_type = xf_math_only(possible);
-  if (!kernel->math_type || !narrowest) return;
+  if (!narrowest) return;
+  if (!kernel->math_type) {
+    for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
+      if (possible & XF_MATH_BIT(math)) *XF_PUSH(arena, kernel->possible_math_types) = math;
+    }
+    return;
+  }
   kernel->math_type_confidence = narrowest->says.math_strength;
   if (narrowest->says.scalar_math)
     kernel->math_type_confidence =

@@ -12,10 +12,10 @@ void xf_read_capture(xf_arena *arena, xf_analysis *analysis);
 bool xf_join(xf_arena *arena, xf_analysis *analysis);
 /* rows.c: adds the work up into kernels and ops, in their final order. */
 void xf_make_rows(xf_arena *arena, xf_analysis *analysis);
-/* executions.c: how often each op ran. */
-void xf_count_executions(xf_arena *arena, xf_analysis *analysis);
 /* ops.c: what each op computes, and which of its kernels does the product. */
 bool xf_describe_ops(xf_arena *arena, xf_analysis *analysis);
+/* executions.c: how often each op ran. */
+void xf_count_executions(xf_arena *arena, xf_analysis *analysis);
 /* resolver.c: each kernel's verdict, from all the evidence. */
 bool xf_resolve(xf_arena *arena, xf_analysis *analysis);
 /* conclusions.c: eligibility, and the ops' verdicts and utilisation, from their kernels'. */

@@ -34,21 +34,16 @@ static const struct {
 /* Types of TensorFlow's own that hold no product. A `*` stands for any ending. */
 static const char ORDINARY[] =
     "Abs Add AddN AddV2 All Any Apply* ArgMax ArgMin Assign* AvgPool* BatchToSpaceND BiasAdd* Broadcast* "
-    "Cast Ceil "
-    "ClipByValue Collective* Concat* Cos CropAndResize* Cumprod Cumsum DepthToSpace Div* Dynamic* Elu* Equal "
-    "Erf Exp "
-    "Expm1 Fill Floor* FusedBatchNorm* _FusedBatchNorm* Gather* Greater* Identity* InTopK* IsFinite IsInf "
-    "IsNan "
-    "L2Loss LRN* LeakyRelu* Less* Log Log1p LogSoftmax Logical* Max Maximum MaxPool* Mean Min Minimum "
-    "MirrorPad* Mul "
-    "MulNoNan Nccl* _Nccl* Neg NonMaxSuppression* NotEqual OneHot OnesLike Pack Pad PadV2 Pow Prod Random* "
-    "Range "
-    "RealDiv Reciprocal* Relu* Resize* ResourceApply* ResourceGather* ResourceScatter* ResourceSparseApply* "
-    "Reverse* "
-    "Round Rsqrt* Scatter* Segment* Select* Selu* Sigmoid* Sign Sin Slice Softmax* Softplus* SpaceToBatchND "
-    "SpaceToDepth SparseSoftmaxCrossEntropyWithLogits Split* Sqrt* Square* Stateless* StridedSlice* Sub Sum "
-    "Tanh* "
-    "TensorScatter* Tile TopK* Transpose TruncatedNormal Unique* Unpack UnsortedSegment* Where ZerosLike";
+    "Cast Ceil ClipByValue Collective* Concat* Cos CropAndResize* Cumprod Cumsum DepthToSpace Div* "
+    "Dynamic* Elu* Equal Erf Exp Expm1 Fill Floor* FusedBatchNorm* _FusedBatchNorm* Gather* Greater* "
+    "Identity* InTopK* IsFinite IsInf IsNan L2Loss LRN* LeakyRelu* Less* Log Log1p LogSoftmax Logical* "
+    "Max Maximum MaxPool* Mean Min Minimum MirrorPad* Mul MulNoNan Nccl* _Nccl* Neg NonMaxSuppression* "
+    "NotEqual OneHot OnesLike Pack Pad PadV2 Pow Prod Random* Range RealDiv Reciprocal* Relu* Resize* "
+    "ResourceApply* ResourceGather* ResourceScatter* ResourceSparseApply* Reverse* Round Rsqrt* Scatter* "
+    "Segment* Select* Selu* Sigmoid* Sign Sin Slice Softmax* Softplus* SpaceToBatchND SpaceToDepth "
+    "SparseSoftmaxCrossEntropyWithLogits Split* Sqrt* Square* StatelessRandom* StatelessTruncatedNormal* "
+    "StridedSlice* Sub Sum Tanh* TensorScatter* Tile TopK* Transpose TruncatedNormal Unique* Unpack "
+    "UnsortedSegment* Where ZerosLike";
 
 static const struct {
   const char *tensorflow, *hlo;

@@ -36,6 +36,10 @@ typedef xf_statement xf_evidence_source(xf_arena *arena, const xf_subject *subje
  * environment. */
 typedef bool xf_evidence_preparation(xf_arena *arena, xf_analysis *analysis, const void **prepared);
 
+/* XLA's own emitters never name a kernel as a library names its Tensor Core kernels. Where one seems to have,
+ * the annotation or the module is not the kernel's. */
+bool xf_name_belies_hlo(const xf_subject *subject);
+
 xf_evidence_preparation xf_prepare_ncu, xf_prepare_ptx, xf_prepare_samples;
 xf_evidence_source xf_evidence_ncu, xf_evidence_ptx, xf_evidence_samples;
 xf_evidence_source xf_evidence_device, xf_evidence_rate, xf_evidence_hlo, xf_evidence_name, xf_evidence_op,

@@ -17,6 +17,7 @@ xf_statement xf_evidence_hlo(xf_arena *arena, const xf_subject *subject) {
   if (!matrix || !matrix->expectation) return (xf_statement){0};
   xf_confidence fit = subject->facts->best_fit;
   xf_statement says = {matrix->uses_tensor_core, XF_MIN(matrix->strength, fit), .text = matrix->expectation};
+  if (xf_name_belies_hlo(subject)) says.strength = XF_MIN(says.strength, XF_LIKELY);
   /* What is expected of the product says nothing of another kernel, unless it is that none uses them. */
   if (subject->kernel->role != XF_PART_PRODUCT && says.uses_tensor_core == XF_YES) return (xf_statement){0};
   says.text = with_join(arena, subject, says.text);

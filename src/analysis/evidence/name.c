@@ -3,12 +3,18 @@
 #include "analysis/roles.h"
 #include "hlo/matrix.h"
 
+bool xf_name_belies_hlo(const xf_subject *subject) {
+  return xf_is_generated(subject->op_facts) && subject->op_facts->matrix->backend == XF_BACKEND_SCALAR &&
+         subject->facts->name->uses_tensor_core == XF_YES;
+}
+
 xf_statement xf_evidence_name(xf_arena *arena, const xf_subject *subject) {
   (void)arena;
   const xf_kernel_name *name = subject->facts->name;
   /* XLA and Pallas name kernels after the user's program, so such a name adds nothing to the HLO. */
   bool hlo_knows_better = xf_is_generated(subject->op_facts) && subject->facts->best_fit == XF_PROVEN &&
-                          subject->op_facts->matrix->uses_tensor_core != XF_UNKNOWN;
+                          subject->op_facts->matrix->uses_tensor_core != XF_UNKNOWN &&
+                          !xf_name_belies_hlo(subject);
   if (!name->reason || hlo_knows_better) return (xf_statement){0};
   return (xf_statement){name->uses_tensor_core, XF_LIKELY, name->math, XF_LIKELY, name->reason};
 }
