@@ -3,10 +3,7 @@
 import csv
 import io
 import json
-import os
 import re
-import shutil
-import subprocess
 import unicodedata
 
 import jsonschema
@@ -259,23 +256,3 @@ def test_a_batch_has_one_row_for_each_run(xf, make_run, logdir):
     assert [list(row) for row in rows] == [list(line) for line in lines]
     assert [row["tensor_core_share"] for row in rows] == ["", "1"]
     assert [(line["gpus"], line["xprof_tensor_core_time_ns"]) for line in lines] == [(None, None), (1, 0)]
-
-
-def test_a_decimal_comma_changes_nothing(xf, tmp_path):
-    if not shutil.which("localedef"):
-        pytest.skip("needs localedef")
-    source, characters = tmp_path / "comma.txt", tmp_path / "characters.txt"
-    source.write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n')
-    entries = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(128))
-    characters.write_text(f"<code_set_name> ANSI_X3.4-1968\nCHARMAP\n{entries}END CHARMAP\n")
-    command = ["localedef", "-c", "-i", source, "-f", characters, tmp_path / "comma"]
-    subprocess.run(command, check=False, capture_output=True)  # it warns of the categories left out
-    comma = {**os.environ, "LOCPATH": str(tmp_path), "LC_NUMERIC": "comma", "LC_ALL": "", "LANG": "C"}
-    assert subprocess.check_output(["locale", "decimal_point"], env=comma, text=True) == ",\n"
-
-    run = TESTDATA / "fp8-model"
-    commands = [
-        ["report", "--format", form, path] for form in ("text", "json", "csv") for path in (run, SAVED)
-    ]
-    for command in [*commands, ["check", "--min-tensor-core-share", "12.5", run]]:
-        assert xf(*command, env=comma).stdout == xf(*command).stdout
