@@ -66,7 +66,7 @@ def test_several_runs_make_one_document(xf, make_run, logdir):
 
 
 def test_every_field_of_the_model_has_a_column():
-    """A field without one would be lost from every saved report and every copy, and nothing else would tell."""
+    """A field without one would be lost from every saved report and copy, and nothing else would tell."""
     folder = TESTDATA.parent / "src" / "model"
     header = re.sub(r"/\*.*?\*/|\[\w+\]", "", (folder / "model.h").read_text(), flags=re.DOTALL)
     tables = dict(

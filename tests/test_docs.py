@@ -1,0 +1,148 @@
+"""The README and the manual: their examples run, and their links lead somewhere.
+
+A block of shell, Python, C or JSON is run against testdata/, unless its first line says that it is a
+template. A block of text is the output of the last command before it.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from support import ROOT, TESTDATA
+from support.package import plain_build, profile_of, stage_package
+
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", *MANUAL, *sorted(TESTDATA.rglob("README.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+C_MAIN = """
+#include <stdio.h>
+#include <xplanefix.h>
+int main(void) {
+  static char data[1 << 20];
+  size_t size = fread(data, 1, sizeof data, stdin);
+  %s
+}
+"""
+
+
+class Block(NamedTuple):
+    language: str
+    text: str
+
+    @property
+    def is_template(self):
+        return self.text.startswith("# Template")
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def blocks_of(page):
+    return [Block(*found) for found in FENCED.findall(page.read_text())]
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text())
+
+
+class Reader:
+    """Types the examples of one page, in order, in a folder that looks like a clone."""
+
+    def __init__(self, xf, report, folder):
+        self.xf, self.report, self.folder, self.printed = xf, report, folder, ""
+        shutil.copytree(TESTDATA, folder / "testdata")
+        # The two scripts would install packages and start these tests again.
+        (folder / "scripts").mkdir()
+        (folder / "scripts/run").symlink_to(xf.path)
+        (folder / "scripts/test").symlink_to("/bin/true")
+        self.environment = os.environ | {"PATH": f"{xf.path.parent}:{os.environ['PATH']}"}
+
+    def run(self, *command, **options):
+        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, **options)
+        assert done.returncode == 0, f"{command}\n{done.stderr.decode()}"
+        return done.stdout
+
+    def sh(self, text):
+        self.printed = self.run("bash", "-euo", "pipefail", "-c", text, input=b"").decode()
+
+    def text(self, text):
+        assert self.printed.replace(str(self.folder), "/home/me") == text
+
+    def python(self, text):
+        if test := re.search(r"^def (test_\w+)", text, re.MULTILINE):
+            defined = {}
+            exec(text, defined)
+            defined[test[1]](self.report)
+            return
+        if not (self.folder / "package").exists():
+            self.environment["PYTHONPATH"] = str(stage_package(self.folder / "package"))
+        self.printed = self.run(sys.executable, "-c", text).decode()
+
+    def c(self, text):
+        library = plain_build() / "src/api"
+        (self.folder / "example.c").write_text(C_MAIN % text)
+        flags = ["-Wall", "-Werror", f"-I{ROOT}/include", f"-L{library}", f"-Wl,-rpath,{library}"]
+        self.run("cc", "example.c", *flags, "-lxplanefix")
+        profile = profile_of("h100-bf16-matmul").read_bytes()
+        (self.folder / "run").mkdir()
+        (self.folder / "run/host0.xplane.pb").write_bytes(profile)
+        self.xf(self.folder / "run")
+        expected = (self.folder / "run/ALL_HOSTS.op_stats_v2.pb").read_bytes()
+        assert self.run("./a.out", input=profile) == expected
+
+    def json(self, text):
+        (self.folder / "device.json").write_text(text)
+        (device,) = self.report("h100-bf16-matmul", "--device", self.folder / "device.json")["devices"]
+        assert "device file" in device["peak_source"]["bf16"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=name_of)
+def test_the_examples_run(xf, report, tmp_path, page):
+    reader = Reader(xf, report, tmp_path)
+    for block in blocks_of(page):
+        if not block.is_template:
+            getattr(reader, block.language)(block.text)
+
+
+def test_templates_parse_and_use_flags_that_exist(xf):
+    commands = re.findall(r"^\| `xplane-fix (\w+)", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    for block in [block for page in PAGES for block in blocks_of(page) if block.is_template]:
+        if block.language == "python":
+            compile(block.text, "template", "exec")
+            continue
+        subprocess.run(["bash", "-n", "-c", block.text], check=True)
+        for words in map(str.split, re.findall(r"^xplane-fix (.*)", block.text, re.MULTILINE)):
+            known = re.findall(r"-[\w-]+", xf(*set(words[:1]) & set(commands), "--help").stdout)
+            assert {word for word in words if word.startswith("-")} <= set(known), words
+
+
+def anchors_of(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_and_anchors_resolve(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_files_that_a_page_names_exist(page):
+    folders = "src|tests|scripts|testdata|include|examples|proto"
+    for path in re.findall(rf"(?<![\w/.-])(?:{folders})/[\w./*-]*[\w/*]", page.read_text()):
+        assert any(ROOT.glob(path.rstrip("/"))), path
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in MANUAL if f"](docs/{page.name})" not in readme] == []
