@@ -74,6 +74,16 @@ def test_twins_and_library_calls_go_back_to_their_own_layers(report, node_ids):
     assert {kernel["role"] for kernel in run["kernels"] if kernel["name"] == REDUCE} == {"helper"}
 
 
+def test_node_ids_of_zero_are_none(report):
+    profile, launches = layers(4)
+    truth = report(profile)
+    for launch in launches:
+        put_in_graph(launch, 1)
+    for kernel in profile.kernels():
+        kernel.stats["cuda_graph_node_id"] = 0
+    assert op_times(report(profile)) == op_times(truth)
+
+
 def test_a_trace_may_begin_in_the_middle_of_a_graph(report):
     profile, launches = layers(30, first_layer=17)
     truth = report(profile)

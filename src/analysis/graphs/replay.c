@@ -120,7 +120,8 @@ static const xf_join_result *joins_of_launch(replay *self, track *launch, xf_boa
 }
 
 static size_t node_of(replay *self, const xf_launch_event *event) {
-  if (!event->has_node) return XF_NONE;
+  /* A collector that does not know the node writes 0. */
+  if (!event->has_node || !event->node) return XF_NONE;
   uint64_t key[] = {event->site, event->graph, event->node};
   size_t *index = xf_map_slot(self->scratch, &self->node_index, XF_KEY(key));
   if (*index == XF_NONE) {
