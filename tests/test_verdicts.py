@@ -266,6 +266,61 @@ def test_a_fusion_that_ran_before_the_trace_began_costs_the_call_no_execution(re
     assert one(report(profile)["ops"], hlo_op=call.name)["executions"] == 2
 
 
+@pytest.mark.parametrize("framework", ["xla", "tensorflow"])
+def test_launches_in_bursts_prove_nothing_without_scopes(report, framework):
+    """Counted as four executions, a product in four parts would be too fast for CUDA cores."""
+    profile, gpu, call = gemm("f32")
+    for _ in range(5):
+        if framework == "xla":
+            gpu.launch(FFMA, call, ns=at(50) / 4, times=4, scope_range_id=None)
+        else:
+            shape = f"(float[{SIZE},{SIZE}];float[{SIZE},{SIZE}])"
+            gpu.launch(FFMA, ns=at(50) / 4, times=4, tf_op="MatMul:MatMul", shape=shape)
+        gpu.launch("another_ops_kernel")
+    assert verdict(one(report(profile)["kernels"], name=FFMA)) == ("no", "likely", "f32")
+
+
+@pytest.mark.parametrize("framework", ["xla", "tensorflow"])
+def test_a_burst_between_the_other_ops_of_a_program_is_one_execution(report, framework):
+    profile, gpu, call = gemm()
+    second = call.module.cublas(*call.module.parameters("bf16[8,8]", "bf16[8,8]"))
+    for _ in range(5):
+        for name, op, times in [("long", call, 4), ("short", second, 1)]:
+            if framework == "xla":
+                gpu.launch(name, op, times=times, scope_range_id=None)
+            else:
+                gpu.launch(name, times=times, tf_op=f"{name}/MatMul:MatMul")
+    assert [op["executions"] for op in report(profile)["ops"]] == [5, 5]
+
+
+def test_scopes_count_the_executions_of_a_tensorflow_op(report):
+    profile = Profile(jax=None)
+    gpu = profile.add_gpu("t4")
+    for scope in (1, 2, 3):
+        gpu.launch("volta_sgemm_128x64_nn", times=4, tf_op="m:MatMul", scope_range_id=scope)
+    assert report(profile)["ops"][0]["executions"] == 3
+
+
+def test_parts_of_a_product_on_two_streams_are_one_execution(report):
+    profile, gpu, call = gemm("f32")
+    after = call.module.elementwise(call.module.element(call))
+    for _ in range(5):
+        for stream in (13, 14):
+            gpu.launch(FFMA, call, ns=at(50) / 2, stream=stream)
+        gpu.launch(None, after)
+        gpu.launch("another_ops_kernel", stream=14)
+    op = one(report(profile)["ops"], hlo_op=call.name)
+    assert (op["executions"], op["uses_tensor_core"]) == (5, "no")
+
+
+def test_a_kernel_that_only_the_first_call_launches_costs_no_executions(report):
+    profile, gpu, call = gemm()
+    gpu.launch("init_device_workspace", call, ns=1000)
+    gpu.launch(NVJET, call, ns=at(600), times=20)
+    forget_scopes(profile)
+    assert report(profile)["ops"][0]["executions"] == 20
+
+
 def test_times_and_counts_add_up_over_gpus_and_hosts(xf, make_run):
     profiles = []
     for host in ("a", "b"):

@@ -3,6 +3,9 @@
 #include "analysis/programs.h"
 #include "analysis/stages.h"
 
+/* cuBLAS cuts a product into no more launches than this. Beside more, a kernel that ran once was setup. */
+enum { MOST_PARTS = 4 };
+
 /* The launches of one op on one GPU. A kernel here is one name with one launch size. */
 typedef struct {
   size_t op;
@@ -12,7 +15,7 @@ typedef struct {
   /* The longest product, or else the longest kernel. It is what FLOPs are counted by, since an execution that
    * the trace's edge cut may show only a helper. */
   const struct launches *main;
-  bool has_unsure_scopes;
+  bool has_unsure_scopes, spans_streams;
 } tally;
 
 typedef struct launches {
@@ -28,7 +31,7 @@ typedef struct {
   XF_VEC(launches) kernels;
   xf_int_map tally_index;
   xf_map kernel_index;
-  xf_int_map runs_of_computation;
+  xf_int_map runs_of_computation, ops_of_computation;
 } counter;
 
 static size_t tally_of(counter *self, size_t op) {
@@ -50,6 +53,7 @@ static void add_work(counter *self, const xf_work *work, xf_part role) {
   tally *sum = &self->tallies.items[op];
   sum->has_unsure_scopes |= work->attribution != XF_ATTRIBUTION_ANNOTATION || !work->site->scopes ||
                             work->site->lines > 1 || *index != XF_NONE;
+  sum->spans_streams |= work->site->lines > 1;
   if (work->attribution == XF_ATTRIBUTION_ANNOTATION) sum->starts += work->site->starts;
   if (*index == XF_NONE) {
     *index = self->kernels.count;
@@ -81,6 +85,10 @@ static bool launches_once(const xf_op_facts *facts, const tally *sum) {
 
 /* All instructions of a computation run equally often, and a generated kernel is launched once each time. */
 static void note_computation_runs(counter *self, const xf_op_facts *facts, const tally *sum) {
+  if (!facts->instruction) return;
+  size_t *ops =
+      xf_int_map_slot(self->arena, &self->ops_of_computation, (uintptr_t)facts->instruction->parent);
+  *ops = *ops == XF_NONE ? 1 : *ops + 1;
   if (!launches_once(facts, sum)) return;
   size_t *runs =
       xf_int_map_slot(self->arena, &self->runs_of_computation, (uintptr_t)facts->instruction->parent);
@@ -93,17 +101,36 @@ static size_t computation_runs(const counter *self, const xf_op_facts *facts) {
              : XF_NONE;
 }
 
-/* cuBLAS keeps to one stream, so a product that follows another op's kernel begins an execution. This also
- * holds where it picks a kernel each time, as it does by the alignment of a slice in a loop. */
+static bool is_cublas(const xf_op_facts *facts) {
+  return facts->matrix && facts->matrix->backend == XF_BACKEND_CUBLAS;
+}
+
+/* On one stream, a product that follows another op's kernel begins an execution. This also holds where cuBLAS
+ * picks a kernel each time, as it does by the alignment of a slice in a loop. */
 static bool has_one_product_each(const counter *self, const xf_op_facts *facts, const tally *sum) {
-  return facts->matrix && facts->matrix->backend == XF_BACKEND_CUBLAS && sum->product_launches &&
-         (sum->starts == sum->product_launches ||
-          (!sum->starts && computation_runs(self, facts) == (size_t)sum->product_launches));
+  size_t runs = computation_runs(self, facts), products = (size_t)sum->product_launches;
+  if (!is_cublas(facts) || !products) return false;
+  if (!sum->starts) return runs == products;
+  /* The trace's edge may fall between the call and the fusions. */
+  return sum->starts == sum->product_launches && !sum->spans_streams &&
+         (runs == XF_NONE || products - 1 <= runs);
+}
+
+/* Launches that come in equal bursts between other ops may be one execution for each burst. */
+static bool comes_in_bursts(const tally *sum) {
+  return sum->starts > 1 && sum->starts < sum->fewest && sum->fewest % sum->starts == 0;
 }
 
 static int64_t scoped_executions(const tally *sum, bool *is_sure) {
   *is_sure = sum->fewest_scopes >= sum->main->scopes && sum->main->totals.count % sum->main->scopes == 0;
   return sum->main->scopes;
+}
+
+/* Whether other ops run between any two of its executions. Eager TensorFlow names every op after its type. */
+static bool runs_in_company(const counter *self, const xf_op *op, const xf_op_facts *facts) {
+  if (facts->instruction)
+    return xf_int_map_get(&self->ops_of_computation, (uintptr_t)facts->instruction->parent) > 1;
+  return facts->tf_type && !xf_equal(op->op_name, facts->tf_type);
 }
 
 /* Under XLA shapes are fixed, so every execution launches the same kernels. The trace's edges and lost events
@@ -115,8 +142,9 @@ static int64_t compiled_executions(const counter *self, const xf_op_facts *facts
   size_t runs = computation_runs(self, facts);
   if (runs == XF_NONE) {
     /* cuBLAS launches its product once. cuDNN may launch one for each group or slice of the batch. */
-    *is_sure = facts->matrix && sum->most == sum->fewest &&
-               (facts->matrix->backend == XF_BACKEND_CUBLAS || sum->starts >= count);
+    if (is_cublas(facts) && sum->fewest == 1 && of_main > MOST_PARTS) count = of_main;
+    *is_sure = facts->matrix && sum->most == sum->fewest && !sum->spans_streams &&
+               (is_cublas(facts) || sum->starts >= count);
     return XF_MAX(count, XF_MIN(sum->starts, of_main));
   }
   if (of_main >= (int64_t)runs && count <= (int64_t)runs) count = (int64_t)runs;
@@ -131,7 +159,11 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
   *is_sure = true;
   if (launches_once(facts, sum)) return sum->launches;
   if (has_one_product_each(self, facts, sum)) return sum->product_launches;
-  if (op->hlo_op && !sum->has_unsure_scopes) return scoped_executions(sum, is_sure);
+  if (!sum->has_unsure_scopes && (op->hlo_op || sum->kernels == 1)) return scoped_executions(sum, is_sure);
+  if (comes_in_bursts(sum) && !sum->spans_streams && runs_in_company(self, op, facts) &&
+      computation_runs(self, facts) == XF_NONE) {
+    return sum->starts;
+  }
   if (op->hlo_op) return compiled_executions(self, facts, sum, is_sure);
   /* A TensorFlow op may change its shapes, and so its kernels, from one execution to the next. */
   int64_t count = XF_MAX(sum->fewest, sum->starts);
@@ -165,7 +197,12 @@ static void count_gpu(xf_arena *arena, xf_analysis *analysis, const xf_gpu_analy
     xf_op *op = &analysis->run.ops.items[sum->op];
     xf_op_facts *facts = &analysis->op_facts[sum->op];
     bool is_sure;
-    add_executions(op, host, executions(&self, op, facts, sum, &is_sure));
+    int64_t count = executions(&self, op, facts, sum, &is_sure);
+    add_executions(op, host, count);
+    /* A benchmark's loop looks the same as a product in parts. That is too little to overturn a name. */
+    bool may_be_parts = sum->has_unsure_scopes && comes_in_bursts(sum) && count > sum->starts;
+    if (may_be_parts && analysis->kernel_facts[facts->kernels.items[0]].name->uses_tensor_core == XF_NO)
+      is_sure = false;
     facts->executions_are_sure &= is_sure;
   }
   xf_arena_free(self.arena);
