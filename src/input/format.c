@@ -87,6 +87,8 @@ bool xf_format_is_archive(xf_arena *arena, const xf_source *source) {
 }
 
 #define GIVE_PROFILE "Give the .xplane.pb that the profiler wrote under plugins/profile/<run>/"
+#define UNPACK_IT "Unpack it first: only tar and zip are read in place"
+#define WEB_PAGE "is a web page, not a profile. If it was downloaded, fetch the raw file instead"
 #define GIVE_NCU_CSV "Give the .xplane.pb, and add the counters with --ncu FILE"
 
 static const char *describe_json(xf_str head) {
@@ -125,6 +127,11 @@ static const char *describe(xf_str head) {
        "is an Nsight Compute report. Export it with `ncu --import FILE --csv --page raw`. " GIVE_NCU_CSV},
       {BYTES("==PROF=="), "is the output of Nsight Compute, not a profile. " GIVE_NCU_CSV},
       {BYTES("\"ID\",\"Process ID\""), "is a CSV export of Nsight Compute, not a profile. " GIVE_NCU_CSV},
+      {BYTES("7z\xbc\xaf\x27\x1c"), "is a 7z archive. " UNPACK_IT},
+      {BYTES("Rar!\x1a\x07"), "is a RAR archive. " UNPACK_IT},
+      {BYTES("\x04\x22\x4d\x18"), "is compressed with LZ4. Pipe it through `lz4 -dc`"},
+      {BYTES("<!DOCTYPE html"), WEB_PAGE},
+      {BYTES("<!doctype html"), WEB_PAGE},
       {BYTES("HloModule "),
        "is HLO text, not a profile. Give the .xplane.pb, and a dump with --xla-dump DIR"},
       {BYTES("\0\x05\x16\x07"),

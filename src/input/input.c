@@ -98,8 +98,8 @@ static bool load(xf_arena *arena, void *data, size_t index) {
   } else if (format == XF_FORMAT_PLAIN) {
     file->is_loaded = xf_format_refuse_others(arena, &file->source);
   } else {
-    xf_fail(arena, XPLANEFIX_ERROR_INPUT,
-            "%s is an archive where a profile should be. Unpack it, or name it alone", file->label);
+    xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s is an archive where a profile should be. Unpack it first",
+            file->label);
   }
   return file->is_loaded;
 }

@@ -14,6 +14,11 @@
 
 /* How much of an archive of several runs is unpacked ahead, to save a second pass. */
 #define ARCHIVE_ROOM (UINT64_C(256) << 20)
+/* So that a list of paths of any length takes bounded memory. */
+#define MOST_REMEMBERED 30000
+
+/* What an earlier path has given of a place. */
+enum { ITS_RUNS, ALL_BELOW };
 
 struct xf_search {
   xf_arena *arena;
@@ -26,6 +31,8 @@ struct xf_search {
   xf_arena *path_arena; /* of the path being searched, with its tree or archive */
   xf_tree *tree;
   xf_archive *archive;
+  const char *real_tree; /* NULL once a part of the tree could not be searched */
+  xf_int_map covered;    /* by the hash of a real path */
 
   xf_arena *run_arena; /* of the run being handed out */
   xf_input run;
@@ -59,7 +66,28 @@ void xf_search_add(xf_search *self, const char *path) {
   *XF_PUSH(self->queue_arena, self->queue) = copy;
 }
 
+static size_t coverage(const xf_search *self, xf_str real) {
+  return xf_int_map_get(&self->covered, xf_hash(real));
+}
+
+static void cover(xf_search *self, const char *real, size_t how_much) {
+  if (self->covered.count == MOST_REMEMBERED || coverage(self, xf_str_of(real)) == ALL_BELOW) return;
+  *xf_int_map_slot(self->arena, &self->covered, xf_hash(xf_str_of(real))) = how_much;
+}
+
+/* Whether an earlier path was this folder, or a tree whose search came here. */
+static bool is_covered(const xf_search *self, xf_arena *arena, const char *real) {
+  if (coverage(self, xf_str_of(real)) != XF_NONE) return true;
+  while (!xf_equal(real, "/") && !xf_equal(real, ".") && !xf_equal(real, self->real_output) &&
+         !xf_tree_passes_over(xf_path_name(real))) {
+    real = xf_path_parent(arena, real);
+    if (coverage(self, xf_str_of(real)) == ALL_BELOW) return true;
+  }
+  return false;
+}
+
 static void end_path(xf_search *self) {
+  self->real_tree = NULL;
   self->tree = NULL;
   self->archive = NULL;
   drop(&self->path_arena);
@@ -91,7 +119,12 @@ static xf_found start_file(xf_search *self, const char *path, xf_input *run) {
   xf_arena *arena = self->path_arena;
   xf_source source;
   if (!xf_source_open(arena, path, &source)) return XF_FOUND_ERROR;
-  if (xf_format_is_archive(arena, &source)) return open_archive(self, &source, path);
+  if (xf_format_is_archive(arena, &source)) {
+    const char *real = xf_path_real(arena, path);
+    if (coverage(self, xf_str_of(real)) != XF_NONE) return XF_FOUND_END;
+    cover(self, real, ITS_RUNS);
+    return open_archive(self, &source, path);
+  }
   const char *folder = xf_path_parent(arena, path), *name = xf_path_name(path);
   if (self->options.whole_runs && xf_name_is_profile(name) && xf_path_logdir(arena, folder)) {
     xf_listing listing;
@@ -115,6 +148,7 @@ static xf_found start_path(xf_search *self, const char *given, xf_input *run) {
     if (S_ISREG(info.st_mode)) return start_file(self, path, run);
     if (S_ISDIR(info.st_mode)) {
       self->tree = xf_tree_start(arena, path, self->real_output);
+      self->real_tree = xf_path_real(arena, path);
       return XF_FOUND_END;
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -136,6 +170,7 @@ static xf_found advance(xf_search *self, xf_arena *arena, xf_input *run) {
     xf_found found = self->tree ? xf_tree_next(self->tree, arena, run) : XF_FOUND_END;
     if (found != XF_FOUND_END) return found;
     *run = (xf_input){0};
+    if (self->real_tree) cover(self, self->real_tree, ALL_BELOW);
     end_path(self);
     if (self->queue_next == self->queue.count) return XF_FOUND_END;
     found = start_path(self, self->queue.items[self->queue_next++], run);
@@ -143,13 +178,18 @@ static xf_found advance(xf_search *self, xf_arena *arena, xf_input *run) {
   }
 }
 
-/* A shell's pattern names each host of a run in turn. For a log folder, this also notes namesakes.
- */
+/* Paths may overlap, and a shell's pattern names each host of a run in turn. A run that came twice would
+ * count twice in a fleet's totals. For a log folder, this also notes namesakes. */
 static bool is_repeated(xf_search *self, xf_arena *arena, xf_input *run) {
   const char *real = xf_input_origin(arena, run);
   uint64_t place = real ? xf_hash(xf_str_of(real)) : 0;
   if (real && place == self->last_place) return true;
   self->last_place = place;
+  if (real && !self->options.merge && run->kind != XF_FROM_ARCHIVE) {
+    bool is_folder = run->kind == XF_FROM_FOLDER;
+    if (is_folder ? is_covered(self, arena, real) : coverage(self, xf_str_of(real)) != XF_NONE) return true;
+    if (!self->tree) cover(self, real, ITS_RUNS);
+  }
   if (!real || !self->real_output) return false;
   size_t *owner = xf_int_map_slot(self->arena, &self->place_by_name, xf_hash(xf_str_of(run->name)));
   size_t mark = (size_t)place >> 1;
@@ -224,6 +264,7 @@ xf_found xf_search_next(xf_search *self, xf_arena *arena, xf_input *input) {
   self->run = (xf_input){0};
   handover job = {self, !xf_guard(self->arena, find, self), input};
   if (!job.failed && self->found == XF_FOUND_END) return XF_FOUND_END;
+  if (job.failed) self->real_tree = NULL;
   bool ok = xf_guard(arena, hand_over, &job);
   /* What stopped the search itself would stop it again, for ever. */
   xplanefix_status status = job.failed ? xf_error(self->arena)->status : XPLANEFIX_OK;
