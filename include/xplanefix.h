@@ -64,7 +64,7 @@ typedef struct xplanefix_options {
   uint32_t max_depth;      /* nesting of folders, messages and HLO computations */
   uint32_t threads;        /* the default is one */
   uint32_t flags;
-  uint32_t reserved;
+  uint32_t reserved;      /* zero */
   const char *log_folder; /* where fix, status and undo work, in place of the profiles' own folder */
 } xplanefix_options;
 
@@ -77,10 +77,11 @@ typedef enum xplanefix_format {
   XPLANEFIX_TABLE = 5 /* text with one line for each run */
 } xplanefix_format;
 
-/* For xplanefix_view.flags. The last two let text, CSV and JSON be written a run at a time. */
-#define XPLANEFIX_COLOR 0x1u      /* text for a terminal */
-#define XPLANEFIX_CONTINUED 0x2u  /* runs were rendered before these: no heading */
-#define XPLANEFIX_UNFINISHED 0x4u /* more will follow: no ending */
+/* For xplanefix_view.flags. The last two let text, CSV and JSON be written a run at a time. They share
+ * no bit with the options' flags, so that one in the wrong struct is refused. */
+#define XPLANEFIX_COLOR 0x10000u      /* text for a terminal */
+#define XPLANEFIX_CONTINUED 0x20000u  /* runs were rendered before these: no heading */
+#define XPLANEFIX_UNFINISHED 0x40000u /* more will follow: no ending */
 
 /* What to render, and how. Zero it and set `size` to its sizeof. */
 typedef struct xplanefix_view {
@@ -134,7 +135,7 @@ xplanefix_status xplanefix_classify(const char *name, const char *arch, const xp
 xplanefix_status xplanefix_search_new(const xplanefix_options *options, xplanefix_search **search,
                                       xplanefix_error *error);
 /* A profile, a run folder, a tree of runs, an archive, a saved JSON report, or "-" for standard input. Paths
- * may be added at any time. */
+ * may be added at any time. A run that an earlier path gave does not come again. */
 xplanefix_status xplanefix_search_add(xplanefix_search *search, const char *path, xplanefix_error *error);
 /* The next run, in a fixed order, or NULL at the end. It has `options`, or the search's if that is NULL, and
  * may outlive the search. After a failure the search goes on with the next path or run; `*run` is then an

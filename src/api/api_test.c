@@ -71,13 +71,14 @@ static void a_newer_caller_works_unless_it_asks_for_something_new(void **state) 
   assert_contains(error.message, "newer");
   assert_null(run);
   assert_int_equal(
-      xplanefix_run_new(&(xplanefix_options){sizeof options.known, .flags = 1u << 20}, &run, NULL),
+      xplanefix_run_new(&(xplanefix_options){sizeof options.known, .flags = XPLANEFIX_COLOR}, &run, NULL),
       XPLANEFIX_ERROR_USAGE);
   assert_int_equal(xplanefix_run_new(&(xplanefix_options){0}, &run, &error), XPLANEFIX_ERROR_USAGE);
   assert_contains(error.message, "sizeof");
   xplanefix_bytes bytes;
   assert_int_equal(
-      xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), .flags = 64}, &bytes, NULL),
+      xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), .flags = XPLANEFIX_MERGE},
+                         &bytes, NULL),
       XPLANEFIX_ERROR_USAGE);
   assert_int_equal(xplanefix_classify("k", NULL, &(xplanefix_view){sizeof(xplanefix_view), 99}, &bytes, NULL),
                    XPLANEFIX_ERROR_USAGE);

@@ -58,7 +58,8 @@ static xplanefix_status read_sized(const void *given, void *ours, size_t size, c
 }
 
 static xplanefix_status refuse_flags(const char *type, xplanefix_error *error) {
-  return xf_refuse(error, XPLANEFIX_ERROR_USAGE, "%s sets a flag that is newer than libxplanefix %s", type,
+  return xf_refuse(error, XPLANEFIX_ERROR_USAGE,
+                   "%s sets a flag that belongs elsewhere, or is newer than libxplanefix %s", type,
                    XF_VERSION);
 }
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ctypes
+import logging
 import os
 from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypedDict
 
 if TYPE_CHECKING:
     from _typeshed import StrPath
 
 WHOLE_RUNS, MERGE, NO_MARKS, FORCE, DRY_RUN = (1 << bit for bit in range(5))
-COLOR, CONTINUED = 1, 2
+CONTINUED = 0x20000
 FORMATS = ("text", "json", "csv", "html", "svg", "table")
 _KINDS = ("", "usage", "input", "output", "memory", "limit", "cancelled")
 _NULL, _BOOLEAN, _INTEGER, _REAL, _STRING, _ARRAY = range(6)
@@ -132,6 +134,11 @@ def _load() -> ctypes.CDLL:
 library = _load()
 
 
+@ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+def _log(_user: int | None, message: bytes) -> None:
+    logging.getLogger("xplane_fix").warning("%s", message.decode(errors="replace"))
+
+
 def call(name: str, *arguments: object) -> None:
     error = CError()
     if getattr(library, f"xplanefix_{name}")(*arguments, error):
@@ -191,10 +198,12 @@ def c_options(options: Options, flags: int = 0, output: StrPath | None = None) -
         raise TypeError(f"unexpected keyword argument {name!r}")
     for name in (*LIMITS, "jobs"):
         most = 2**32 if name in ("jobs", "max_depth") else 2**64
-        if given.get(name) is not None and not 0 < given[name] < most:
-            raise Error(f"{name} must be a whole number from 1, not {given[name]!r}", "usage")
+        value = given.get(name)
+        if value is not None and not (isinstance(value, Integral) and 0 < int(value) < most):
+            raise Error(f"{name} must be a whole number from 1, not {value!r}", "usage")
     return COptions(
         size=ctypes.sizeof(COptions),
+        log=ctypes.cast(_log, c_void_p),
         threads=count_jobs(options),
         flags=flags,
         log_folder=encode(output),
