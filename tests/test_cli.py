@@ -294,3 +294,28 @@ def test_a_slow_lone_run_draws_its_bytes(xf, make_run):
         os.close(holder)
         assert re.match(rb"\r\[[#-]{24}\] 0/0 MB", shown)
         assert read_all(terminal).endswith("\r\x1b[K")
+
+
+@pytest.mark.parametrize(
+    "arguments", ["diff - -", "report - --files-from -", "check --baseline - -", "-o logs - -"]
+)
+def test_standard_input_serves_once(xf, tmp_path, arguments):
+    done = xf(*arguments.split(), input="", cwd=tmp_path, status=2)
+    assert "can be read only once" in done.stderr
+
+
+def test_a_file_gets_no_other_format_than_its_ending_says(xf, tmp_path):
+    assert "svg|html, not png" in xf("roofline", "-o", tmp_path / "a.png", MATMUL, status=2).stderr
+    assert "not svg" in xf("report", "-o", tmp_path / "a.svg", MATMUL, status=2).stderr
+    assert not os.listdir(tmp_path)
+    xf("report", "-o", tmp_path / "a.htm", MATMUL)
+    assert (tmp_path / "a.htm").read_text() == xf("report", "--format", "html", MATMUL).stdout
+
+
+@pytest.mark.parametrize("flag", ["--ncu", "--xla-dump", "--device"])
+def test_evidence_that_a_saved_report_cannot_take_is_not_dropped_in_silence(xf, tmp_path, flag):
+    saved = tmp_path / "saved.json"
+    xf("report", "-o", saved, MATMUL)
+    done = xf("report", flag, tmp_path, saved)
+    assert done.stdout == xf("report", saved).stdout
+    assert "saved.json is a saved report" in done.stderr

@@ -65,6 +65,7 @@ def test_every_packing_gives_the_same_report(report, expected, tmp_path, name):
 def test_standard_input_gives_the_same_report(xf, expected, name, path):
     (run,) = xf.json("report", path, input=PACKINGS[name](), text=False)["runs"]
     assert figures(run) == expected
+    assert run["hosts"] == ["h100"]
 
 
 def test_a_tree_is_searched_in_order_whatever_lies_in_it(xf, tmp_path):
@@ -183,6 +184,10 @@ REFUSED = {
     "lfs.xplane.pb": (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "git lfs pull"),
     "host.trace.json.gz": (gzip.compress(TRACE), "Chrome trace"),
     "trace.xplane.pb": (b'\n[{"ph": "X", "name": "kernel"}]', "Chrome trace"),
+    "runs.7z": (b"7z\xbc\xaf\x27\x1c\0\4", "7z archive"),
+    "runs.rar": (b"Rar!\x1a\x07\1\0", "RAR archive"),
+    "runs.tar.lz4": (b"\x04\x22\x4d\x18\x64\x40", "lz4 -dc"),
+    "login.xplane.pb": (b"<!DOCTYPE html>\n<title>Sign in</title>", "web page"),
     "other.json": (b"{}", "is JSON"),
     "nsys.xplane.pb": (b"NVIDIA Tegra Profiler Report 2024@\1\2", "Nsight Systems"),
     "report.nsys-rep": (b"\1\2\3\4", "Nsight report"),
@@ -251,3 +256,27 @@ def test_merge_refuses_to_leave_a_host_out(xf, make_run, tmp_path):
     run = make_run("h100-bf16-matmul")
     assert "missing" in xf("--merge", run, tmp_path / "missing", run, status=2).stderr
     assert not list(tmp_path.rglob("*.op_stats*"))
+
+
+@pytest.mark.parametrize(
+    ("paths", "runs"),
+    [
+        ("t t", "t/a t/a/deep t/b"),
+        ("t t/a ./t/b/", "t/a t/a/deep t/b"),
+        ("t/b t", "t/b t/a t/a/deep"),
+        ("t/a/h.xplane.pb t/b t/a/h.xplane.pb", "t/a/h.xplane.pb t/b"),
+        ("t t/.git t/c.xplane-fix", "t/a t/a/deep t/b t/.git t/c.xplane-fix"),
+        ("t t/two.tar t/two.tar", "t/a t/a/deep t/b t/two.tar/x t/two.tar/y"),
+    ],
+)
+def test_a_run_that_several_paths_lead_to_counts_once(xf, tmp_path, paths, runs):
+    for folder in ("a", "a/deep", "b", ".git", "c.xplane-fix"):
+        put(tmp_path / "t" / folder / "h.xplane.pb")
+    put(tmp_path / "t/two.tar", tar_of({"x/h.xplane.pb": MATMUL, "y/h.xplane.pb": FP32}))
+    assert [run["path"] for run in xf.json("report", *paths.split(), cwd=tmp_path)["runs"]] == runs.split()
+
+
+def test_a_path_is_read_that_an_earlier_tree_did_not_reach(xf, tmp_path):
+    put(tmp_path / "t/a/b/c/h.xplane.pb")
+    done = xf("status", "--max-depth", 2, "t", "t/a/b/c", cwd=tmp_path, status=2)
+    assert done.stdout == "t/a/b/c: not corrected\n"

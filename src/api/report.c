@@ -67,13 +67,30 @@ static bool add_saved(xf_arena *arena, void *data) {
     xf_log(arena, "%s is a saved report, whose verdicts stay as they are: new evidence needs the profile",
            xf_run_name(self->run));
   }
+  if (options->device) {
+    xf_log(
+        arena,
+        "%s is a saved report, whose figures stay as they are: a device file moves only a roofline's roofs",
+        xf_run_name(self->run));
+  }
   return true;
+}
+
+/* A stream has no file name to take the host's from, but the profiler writes it into the profile too. */
+static void name_host_of_stream(xf_arena *arena, const xplanefix_run *run, xf_run *model) {
+  if (run->input.kind != XF_FROM_STREAM || run->input.files.items[0].is_member) return;
+  const xf_strings *names = &run->analysis->hosts.items[0].space->hostnames;
+  if (!names->count || xf_is_empty(names->items[0])) return;
+  model->hosts = (xf_strings){0};
+  const char *name = xf_valid_utf8(arena, names->items[0]);
+  *XF_PUSH(arena, model->hosts) = name;
 }
 
 static bool add_analysed(xf_arena *arena, void *data) {
   const addition *self = data;
   xf_run model = xf_run_named(self->run, &self->run->analysis->run);
   model.path = xf_valid_utf8(arena, model.path);
+  name_host_of_stream(arena, self->run, &model);
   model = xf_run_copy(arena, &model);
   append(self->report, &(xf_runs){&model, 1, 1});
   return true;

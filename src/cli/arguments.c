@@ -164,7 +164,12 @@ static bool choose_format(cli_session *session, const char *name) {
   if (name && !offers(formats, name))
     return cli_misuse(session, "--format takes %s, not '%s'", formats, name);
   const char *ending = session->output ? strrchr(session->output, '.') : NULL;
+  if (ending && !strcasecmp(ending, ".htm")) ending = ".html";
   if (!name && ending && offers(formats, ending + 1)) name = ending + 1;
+  if (!name && ending && offers("json|csv|html|svg|png|jpg|jpeg|pdf|xlsx", ending + 1)) {
+    return cli_misuse(session, "%s writes %s, not %s", CLI_COMMANDS[session->command].name, formats,
+                      ending + 1);
+  }
   for (uint32_t i = 0; i < CLI_COUNT(names); i++) {
     if (name ? !strcasecmp(name, names[i]) : !strncmp(formats, names[i], strlen(names[i])))
       session->view.format = i;
@@ -186,7 +191,17 @@ static bool refuse_stray_command(cli_session *session, const char *word) {
   return true;
 }
 
+static size_t count_uses_of_input(const cli_session *session) {
+  size_t uses = 0;
+  const char *others[] = {session->files_from, session->baseline};
+  for (size_t i = 0; i < CLI_COUNT(others); i++) uses += others[i] && !strcmp(others[i], "-");
+  for (size_t i = 0; i < session->paths.count; i++) uses += !strcmp(session->paths.items[i], "-");
+  return uses;
+}
+
 static bool check_operands(cli_session *session) {
+  if (count_uses_of_input(session) > 1)
+    return cli_misuse(session, "standard input (-) can be read only once");
   const cli_command_entry *entry = &CLI_COMMANDS[session->command];
   size_t count = session->paths.count + (session->pattern != NULL);
   if (count > entry->most_operands) {
