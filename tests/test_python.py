@@ -16,6 +16,7 @@ import pytest
 
 from support import TESTDATA, snapshot
 from support.package import PythonCommand, make_fleet, profile_of, stage_package
+from support.packing import tar_of
 
 MATMUL = TESTDATA / "h100-bf16-matmul"
 
@@ -105,10 +106,14 @@ def test_bytes_give_what_files_give(xplane_fix, make_run, tmp_path):
         (lambda x: x.analyze(MATMUL).check(), "usage", "rule"),
         (lambda x: x.op_stats(TESTDATA), "usage", "several runs"),
         (lambda x: x.op_stats(MATMUL, host="nobody"), "usage", "nobody"),
-        (lambda x: x.fix("memory://logs", output="out"), "usage", "in place"),
+        (lambda x: x.analyze(MATMUL, max_memory="2G"), "usage", "max_memory"),
+        (lambda x: x.fix("memory://logs", merge=True), "usage", "not merged"),
+        (lambda x: x.fix(MATMUL, output="out", ray="auto"), "usage", "in place"),
+        (lambda x: x.status(MATMUL, ray="local"), "usage", "that is running"),
     ],
 )
-def test_errors(xplane_fix, call, kind, words):
+def test_errors(xplane_fix, monkeypatch, call, kind, words):
+    monkeypatch.setitem(sys.modules, "ray", None)  # so that no fault here can start it
     with pytest.raises(xplane_fix.Error, match=words) as caught:
         call(xplane_fix)
     assert caught.value.kind == kind
@@ -117,6 +122,16 @@ def test_errors(xplane_fix, call, kind, words):
 def test_a_misspelt_option_is_not_passed_over(xplane_fix):
     with pytest.raises(TypeError, match="xla_dumb"):
         xplane_fix.analyze(MATMUL, xla_dumb="dump")
+
+
+def test_a_list_of_sources_is_told_how_to_be_given(xplane_fix):
+    with pytest.raises(TypeError, match=r"\*sources"):
+        xplane_fix.analyze([MATMUL, MATMUL])
+
+
+def test_evidence_that_a_saved_report_cannot_take_is_logged(xplane_fix, caplog):
+    xplane_fix.analyze(xplane_fix.analyze(MATMUL).render("json").encode(), ncu="counters.csv")
+    assert "new evidence needs the profile" in caplog.text
 
 
 def test_a_report_gives_what_the_commands_give(xplane_fix, xf, tmp_path):
@@ -244,6 +259,47 @@ def test_a_bucket_is_fixed_in_place_and_undone(xplane_fix, bucket, logdir):
     assert xplane_fix.analyze(one_file).runs[0]["path"] == one_file
     xplane_fix.undo("memory://logs")
     assert contents(bucket, "/logs") == untouched
+
+
+def test_a_bucket_is_fixed_into_a_log_folder_and_only_read(xplane_fix, bucket, logdir, tmp_path):
+    make_fleet(logdir, 5, damaged_every=5)
+    untouched = snapshot(logdir)
+    bucket.pipe({f"/logs/{name}": data for name, data in untouched.items()})
+    remote = xplane_fix.fix("memory://logs", output=tmp_path / "remote", check=False)
+    local = xplane_fix.fix(logdir, output=tmp_path / "local", check=False)
+    assert json.dumps(remote.rows) == json.dumps(local.rows).replace(str(logdir), "memory://logs")
+    files, expected = (
+        {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.pb")}
+        for folder in (tmp_path / "remote", tmp_path / "local")
+    )
+    assert len(files) == 4 * 5 and files == expected
+    assert contents(bucket, "/logs") == untouched
+    again = xplane_fix.fix("memory://logs", output=tmp_path / "remote", check=False)
+    assert [o.outcome for o in again] == ["up to date"] * 2 + ["failed"] + ["up to date"] * 2
+
+
+def test_files_and_namesakes_from_a_bucket_get_folders_of_their_own(xplane_fix, bucket, tmp_path):
+    data = profile_of("h100-bf16-matmul").read_bytes()
+    bucket.pipe({"/a/run/h.xplane.pb": data, "/b/run/h.xplane.pb": data, "/c/lone.xplane.pb": data})
+    bucket.pipe({"/c/runs.tar": tar_of({"x/h.xplane.pb": data, "y/h.xplane.pb": data})})
+    urls = [f"memory://{path}" for path in ("a", "b", "c/lone.xplane.pb", "c/runs.tar")]
+    found = {o.path: o.folder.rpartition("/")[2] for o in xplane_fix.fix(*urls, output=tmp_path)}
+    assert found == {
+        "memory://a/run": "run",
+        "memory://b/run": "b_run",
+        "memory://c/lone.xplane.pb": "lone",
+        "memory://c/runs.tar/x": "x",
+        "memory://c/runs.tar/y": "y",
+    }
+
+
+def test_a_download_that_loses_a_host_gives_no_smaller_run(xplane_fix, bucket, tmp_path, monkeypatch):
+    bucket.pipe({f"/run/{host}.xplane.pb": profile_of("h100-bf16-matmul").read_bytes() for host in "ab"})
+    size = bucket.size
+    monkeypatch.setattr(type(bucket), "size", lambda _, path: size(path.replace("b.xplane", "gone.xplane")))
+    with pytest.raises(xplane_fix.BatchError, match="gone"):
+        xplane_fix.fix("memory://run", output=tmp_path / "logs")
+    assert not (tmp_path / "logs").exists()
 
 
 @pytest.mark.parametrize("name", ["a.xplane.pb", "runs.tar"])

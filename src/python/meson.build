@@ -11,6 +11,7 @@ if get_option('python')
     'xplane_fix/_batch.py',
     'xplane_fix/_bucket.py',
     'xplane_fix/_command.py',
+    'xplane_fix/_copies.py',
     'xplane_fix/_native.py',
     'xplane_fix/_outcome.py',
     'xplane_fix/_profile.py',

@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-from . import _bucket, _native, _run
+from . import _bucket, _copies, _native, _run
 from ._native import Error
 from ._outcome import Job, Outcome
 from ._run import Run, Source
 
-# A run that is open here, or the URL of one.
-Task = Run | str
+# A run that is open here, the URL of one, or one to copy from a URL into the log folder.
+Task = Run | str | _copies.Copy
 
 # More than one, so that a slow run does not leave the other workers idle at once.
 _AHEAD_FOR_EACH_WORKER = 4
@@ -29,11 +29,13 @@ class Batch:
     def __init__(self, job: Job, sources: Sequence[Source], ray: str | None) -> None:
         _run.check_sources(sources, job.flags)
         has_urls = any(map(_run.is_url, sources))
-        if (has_urls or ray) and (job.output or job.flags & _native.MERGE):
-            raise Error(
-                "with URLs or Ray, runs are corrected in place: not merged, and not into a log folder",
-                "usage",
-            )
+        if (has_urls or ray) and job.flags & _native.MERGE:
+            raise Error("with URLs or Ray, runs are not merged: download them, and merge the copies", "usage")
+        if ray and job.output:
+            raise Error("with Ray, runs are corrected in place, and not into a log folder", "usage")
+        # Ray takes this word for an order to start a cluster, which would report to its makers.
+        if ray == "local":
+            raise Error("give the address of a Ray cluster that is running, or 'auto'", "usage")
         self._ray = ray
         self._options = job.c_options()
         self._listed: int | None = 0 if all(map(_run.is_url, sources)) else None
@@ -54,6 +56,7 @@ class Batch:
 
     def _tasks(self, job: Job, sources: Sequence[Source]) -> Iterator[Task]:
         seen: set[str] = set()
+        names: set[str] = set()
         for are_urls, group in itertools.groupby(sources, _run.is_url):
             if not are_urls:
                 yield from _run.find(list(group), self._options)
@@ -71,7 +74,7 @@ class Batch:
                 seen.update(urls)
                 if self._listed is not None:
                     self._listed += len(urls)
-                yield from urls
+                yield from (_copies.plan(url, one, names) for one in urls) if job.output else urls
 
     def outcomes(self) -> Generator[Outcome, None, None]:
         if self._ray:
@@ -86,6 +89,8 @@ class Batch:
 
 
 def _perform(job: Job, task: Task) -> list[Outcome]:
+    if isinstance(task, _copies.Copy):
+        return _copies.perform(job, task)
     return _bucket.perform(job, task) if isinstance(task, str) else [job.perform(task)]
 
 
@@ -134,7 +139,12 @@ def _on_ray(job: Job, tasks: Iterable[Task], address: str) -> Iterator[Outcome]:
     def start(task: Task) -> Callable[[], list[Outcome]]:
         if isinstance(task, str):
             name, reference = task, in_bucket.remote(job, task)
-        elif task.error or not task.is_from_disk or not os.path.exists(task["path"]):
+        elif (
+            not isinstance(task, Run)
+            or task.error
+            or not task.is_from_disk
+            or not os.path.exists(task["path"])
+        ):
             return lambda: _perform(job, task)
         else:
             name = task["path"]

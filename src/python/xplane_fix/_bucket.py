@@ -25,7 +25,7 @@ _State = dict[str, tuple[int, int, int]]
 
 
 @contextlib.contextmanager
-def _as_error(prefix: str, kind: str) -> Iterator[None]:
+def as_error(prefix: str, kind: str) -> Iterator[None]:
     """Each file system raises exceptions of its own, with no base in common."""
     try:
         yield
@@ -35,11 +35,11 @@ def _as_error(prefix: str, kind: str) -> Iterator[None]:
         raise Error(f"{prefix}: {str(error) or type(error).__name__}", kind) from error
 
 
-def _is_profile(path: str) -> bool:
+def is_profile(path: str) -> bool:
     return _PROFILE.fullmatch(posixpath.basename(path)) is not None
 
 
-class _Place:
+class Place:
     """A URL on its file system."""
 
     def __init__(self, url: str, storage_options: dict[str, Any] | None) -> None:
@@ -50,7 +50,7 @@ class _Place:
                 f"{url}: URLs need fsspec: pip install 'xplane-fix[s3]' (or [gcs], or [fsspec])"
             ) from error
         self.url = url.rstrip("/")
-        with _as_error(url, "input"):
+        with as_error(url, "input"):
             self.fs, path = fsspec.core.url_to_fs(url, **(storage_options or {}))
             self.path: str = path.rstrip("/")
             # Another machine may have written since this process last looked.
@@ -59,8 +59,8 @@ class _Place:
 
     def below(self) -> list[str]:
         """The profiles that a search would find, by their paths from here, and in its order."""
-        with _as_error(self.url, "input"):
-            names = [path[len(self.path) + 1 :] for path in self.fs.find(self.path) if _is_profile(path)]
+        with as_error(self.url, "input"):
+            names = [path[len(self.path) + 1 :] for path in self.fs.find(self.path) if is_profile(path)]
             if not names:
                 # `find` takes a bucket that is missing or forbidden for an empty one.
                 self.fs.ls(self.path)
@@ -81,7 +81,7 @@ class _Place:
 
     def download(self, scratch: str, path: str, *, only_name: bool = False) -> None:
         copy = self.mirror(scratch, path)
-        with _as_error(f"{self.url}: cannot fetch {posixpath.basename(path)}", "input"):
+        with as_error(f"{self.url}: cannot fetch {posixpath.basename(path)}", "input"):
             os.makedirs(os.path.dirname(copy), exist_ok=True)
             if only_name:
                 open(copy, "wb").close()
@@ -91,7 +91,7 @@ class _Place:
 
 def fetch(url: str, scratch: str, storage_options: dict[str, Any] | None) -> str:
     """Copies a file, or the profiles of a tree, under `scratch`, and gives the copy's path."""
-    place = _Place(url, storage_options)
+    place = Place(url, storage_options)
     for path in [place.path] if place.is_file else [f"{place.path}/{name}" for name in place.below()]:
         place.download(scratch, path)
     return place.mirror(scratch, place.path)
@@ -99,24 +99,24 @@ def fetch(url: str, scratch: str, storage_options: dict[str, Any] | None) -> str
 
 def list_runs(url: str, storage_options: dict[str, Any] | None) -> list[str]:
     """A URL for each run."""
-    place = _Place(url, storage_options)
+    place = Place(url, storage_options)
     if not place.is_file:
         folders = dict.fromkeys(posixpath.dirname(name) for name in place.below())
         return [f"{place.url}/{folder}".rstrip("/") for folder in folders]
-    stands_for_its_run = _is_profile(place.path) and place.path.split("/")[-4:-2] == ["plugins", "profile"]
+    stands_for_its_run = is_profile(place.path) and place.path.split("/")[-4:-2] == ["plugins", "profile"]
     return [posixpath.dirname(place.url) if stands_for_its_run else place.url]
 
 
-def _stage(place: _Place, folder: str, scratch: str) -> None:
+def _stage(place: Place, folder: str, scratch: str) -> None:
     """Copies the run's folder, and any folder that the library made for it: for a compressed profile, say."""
     named = posixpath.basename(place.path) if place.is_file else None
     side_folders = [] if named else [folder + _SIDE_SUFFIX]
-    with _as_error(place.url, "input"):
+    with as_error(place.url, "input"):
         for entry in place.fs.ls(folder, detail=True):
             path = entry["name"].rstrip("/")
             name = posixpath.basename(path)
             if entry["type"] != "directory" and path != folder:
-                is_input = name == named if named else _is_profile(name)
+                is_input = name == named if named else is_profile(name)
                 # Of the files that the library does not read, only the names matter.
                 place.download(scratch, path, only_name=not (is_input or _READ_BY_THE_STORE.fullmatch(name)))
             elif name.endswith(_SIDE_SUFFIX) and (
@@ -138,7 +138,7 @@ def _state(scratch: str) -> _State:
     return state
 
 
-def _put(place: _Place, copy: str, path: str) -> None:
+def _put(place: Place, copy: str, path: str) -> None:
     """An object store shows an object only once it is whole. A file system needs a rename for that."""
     protocols = {place.fs.protocol} if isinstance(place.fs.protocol, str) else set(place.fs.protocol)
     if protocols & {"s3", "gs", "gcs", "az", "abfs"}:
@@ -150,7 +150,7 @@ def _put(place: _Place, copy: str, path: str) -> None:
     place.fs.mv(f"{folder}/.{name}.part", path)
 
 
-def _publish(place: _Place, scratch: str, before: _State, outcomes: list[Outcome]) -> None:
+def _publish(place: Place, scratch: str, before: _State, outcomes: list[Outcome]) -> None:
     """Repeats the library's changes in its order, so that a kill leaves what a kill there would have left."""
     after = _state(scratch)
     order = [name for outcome in outcomes for name in (*outcome.removed, *outcome.written)]
@@ -159,7 +159,7 @@ def _publish(place: _Place, scratch: str, before: _State, outcomes: list[Outcome
     root = "/" if place.path.startswith("/") else ""
     for copy in sorted(changed, key=lambda copy: (rank.get(os.path.basename(copy), -1), copy)):
         path, verb = root + os.path.relpath(copy, scratch), "write" if copy in after else "remove"
-        with _as_error(f"{place.url}: cannot {verb} {os.path.basename(copy)}", "output"):
+        with as_error(f"{place.url}: cannot {verb} {os.path.basename(copy)}", "output"):
             if copy in after:
                 _put(place, copy, path)
             else:
@@ -167,7 +167,7 @@ def _publish(place: _Place, scratch: str, before: _State, outcomes: list[Outcome
 
 
 def _perform(job: Job, url: str, scratch: str) -> list[Outcome]:
-    place = _Place(url, job.options.get("storage_options"))
+    place = Place(url, job.options.get("storage_options"))
     folder = posixpath.dirname(place.path) if place.is_file else place.path
     folder_url = posixpath.dirname(place.url) if place.is_file else place.url
     copy = place.mirror(scratch, folder)
@@ -186,7 +186,7 @@ def _perform(job: Job, url: str, scratch: str) -> list[Outcome]:
 def perform(job: Job, url: str) -> list[Outcome]:
     """The job on the run at a URL from `list_runs`, or on each run of an archive."""
     try:
-        with _as_error(url, "output"), tempfile.TemporaryDirectory(prefix="xplane-fix-") as scratch:
+        with as_error(url, "output"), tempfile.TemporaryDirectory(prefix="xplane-fix-") as scratch:
             return _perform(job, url, os.path.realpath(scratch))
     except Error as error:
         return [job.failure(url, error)]

@@ -139,6 +139,12 @@ def reading(sources: Sequence[Source], options: Options, flags: int = 0) -> Iter
 def check_sources(sources: Sequence[Source], flags: int) -> None:
     if not sources:
         raise Error("give a path, a URL or the bytes of a profile", "usage")
+    for source in sources:
+        if isinstance(source, list | tuple | set | Iterator) or source is None:
+            raise TypeError(
+                f"a source is a path, a URL, bytes or a dict of bytes, not a {type(source).__name__}: "
+                "give several as *sources, and a file's bytes as file.read()"
+            )
     if flags & _native.MERGE and len(sources) > 1 and not all(map(is_path, sources)):
         raise Error("to merge profiles in memory, give one dict from each host's name to its bytes", "usage")
 
