@@ -24,8 +24,12 @@ def test_buckets_and_ray_on_loopback():
     if not any(shutil.which(server, path=path) for server in ("weed", "moto_server")):
         pytest.skip("needs SeaweedFS's weed, or moto_server")
     loopback_up = ["sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-    if subprocess.run([*ISOLATED, *loopback_up, "true"], env={"PATH": path}, check=False).returncode:
-        pytest.skip("needs ip, and the right to make namespaces")
+    probe = [*ISOLATED, *loopback_up, "true"]
+    if (
+        not shutil.which("unshare", path=path)
+        or subprocess.run(probe, env={"PATH": path}, check=False).returncode
+    ):
+        pytest.skip("needs unshare, ip, and the right to make namespaces")
     # Short, since Ray keeps sockets in it.
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
         # Even with usage statistics off, Ray asks cloud metadata services where it runs, unless this says.

@@ -49,11 +49,12 @@ def test_the_wheel_carries_its_libraries(xf, tmp_path):
     subprocess.run([ROOT / "scripts/build-wheel", tmp_path / "dist"], check=True)
     (wheel,) = (tmp_path / "dist").glob("xplane_fix-*-py3-none-manylinux*.whl")
     mapped = install_and_use(wheel, xf, tmp_path)
-    for library in ("libarchive", "libcjson", "libprotobuf-c", "libzstd", "libbrotlidec"):
+    for library in ("libarchive", "libcjson", "libprotobuf-c", "libzstd", "libbrotlidec", "libxxhash"):
         (path,) = (path for path in mapped if f"/{library}-" in path or f"/{library}.so" in path)
         assert "xplane_fix.libs" in path
     with zipfile.ZipFile(wheel) as archive:
         assert any(name.endswith("licenses/LICENSE") for name in archive.namelist())
+        assert any(name.endswith("licenses/libxxhash.txt") for name in archive.namelist())
 
 
 def test_from_a_git_url(xf, tmp_path):
