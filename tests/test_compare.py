@@ -136,6 +136,33 @@ def test_no_rule_passes_for_lack_of_evidence(xf, tmp_path, rule):
     assert outcome(xf, *rule, "--module", "typo", FP8) == "undecided"
 
 
+def test_a_kernel_that_is_fp8_or_fp4_is_not_tf32(xf, report, tmp_path):
+    profile = Profile()
+    profile.add_gpu("b200").launch(
+        "bmm_Bfloat16_MxE2m1MxE4m3_Fp32_t128x16x256u2_s3_et128x16_m128x16x32_sm100f"
+    )
+    run = profile.write(tmp_path)
+    (kernel,) = report(run)["kernels"]
+    assert (kernel["math_type"], kernel["possible_math_types"]) == (None, ["fp8", "fp4"])
+    assert outcome(xf, "--forbid", "tf32", run) == "passed"
+    assert outcome(xf, "--forbid", "fp4", run) == "undecided"
+    assert "ran in FP8 or FP4" in xf("check", "--require", "bf16", run, status=1).stdout
+
+
+def test_a_kernel_with_products_of_two_types_is_not_taken_for_one(xf, tmp_path):
+    def two_dots(inner, a, b, c, d):
+        return inner.add("tuple", "(bf16[512,512], f32[64,64])", inner.dot(a, b), inner.dot(c, d))
+
+    module, profile = Module(), Profile()
+    operands = module.parameters("bf16[512,512]", "bf16[512,512]", "f32[64,64]", "f32[64,64]")
+    profile.add_gpu("h100").launch(None, module.triton_gemm(*operands, body=two_dots))
+    run = profile.write(tmp_path)
+    assert outcome(xf, "--forbid", "tf32", run) == "undecided"
+    assert outcome(xf, "--require", "bf16", run) == "undecided"
+    assert outcome(xf, "--forbid", "bf16", run) == "violated"
+    assert outcome(xf, "--forbid", "fp8", run) == "passed"
+
+
 def test_a_kernels_name_does_not_rule_out_a_fallback(xf, tmp_path):
     run = Profile.read(TESTDATA / "fp8-model-a100").drop_hlo().write(tmp_path)
     assert outcome(xf, "--forbid-finding", "precision-fallback", run) == "undecided"

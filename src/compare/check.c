@@ -68,6 +68,11 @@ static const char *arch_of(const xf_run *run, const xf_kernel *kernel) {
   return kernel->device < run->devices.count ? run->devices.items[kernel->device].arch : NULL;
 }
 
+/* Whether it has products in other types beside its math type. */
+static bool is_mixed(const xf_kernel *kernel) {
+  return kernel->math_type && kernel->possible_math_types.count > 1;
+}
+
 static bool is_ruled_out(const xf_kernel *kernel, xf_math math) {
   XF_EACH (possible, kernel->possible_math_types) {
     /* A later release's type reads as unknown. */
@@ -79,8 +84,9 @@ static bool is_ruled_out(const xf_kernel *kernel, xf_math math) {
 /* Whether a product ran in `math`. An unknown type may still be ruled out by the evidence, by the units that
  * ran it, or by the GPU. */
 static xf_answer ran_in(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_math math) {
-  if (kernel->math_type != XF_MATH_UNKNOWN) return kernel->math_type == math ? XF_YES : XF_NO;
-  if (is_ruled_out(kernel, math)) return XF_NO;
+  if (kernel->math_type == math) return XF_YES;
+  if (is_ruled_out(kernel, math) || (kernel->math_type && !is_mixed(kernel))) return XF_NO;
+  if (is_mixed(kernel)) return XF_UNKNOWN;
   const xf_math_set only_on_tensor_cores = XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_FP8) |
                                            XF_MATH_BIT(XF_MATH_FP6) | XF_MATH_BIT(XF_MATH_FP4);
   bool needs_tensor_cores = XF_MATH_BIT(math) & only_on_tensor_cores;
@@ -92,7 +98,11 @@ static xf_answer ran_in(xf_arena *arena, const xf_run *run, const xf_kernel *ker
 }
 
 static const char *type_words(xf_arena *arena, const xf_kernel *kernel, xf_math math, xf_answer ran) {
-  if (kernel->math_type) return xf_format(arena, "ran in %s", xf_math_label(kernel->math_type));
+  if (kernel->math_type) {
+    return xf_format(arena,
+                     is_mixed(kernel) ? "ran in %s, and has products of another type too" : "ran in %s",
+                     xf_math_label(kernel->math_type));
+  }
   xf_buffer words = {arena};
   XF_EACH (possible, kernel->possible_math_types) {
     xf_putf(&words, "%s %s", words.size ? " or" : "ran in", *possible ? xf_math_label(*possible) : "another");
@@ -118,6 +128,7 @@ static xf_answer is_meant(const xf_run *run, const xf_kernel *kernel, const char
 static void judge_kernel_type(xf_judgement *judgement, const xf_rule *rule, const xf_run *run,
                               const xf_kernel *kernel, xf_answer meant) {
   xf_answer ran = ran_in(judgement->arena, run, kernel, rule->math);
+  if (ran == XF_YES && rule->kind == XF_RULE_REQUIRE && is_mixed(kernel)) ran = XF_UNKNOWN;
   if (ran == (rule->kind == XF_RULE_REQUIRE ? XF_YES : XF_NO)) return;
   const char *what = type_words(judgement->arena, kernel, rule->math, ran);
   if (meant == XF_UNKNOWN)

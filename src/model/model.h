@@ -69,7 +69,7 @@ typedef struct {
   xf_confidence confidence;
   xf_math math_type;
   xf_confidence math_type_confidence;
-  /* Where math_type is unknown but narrowed down, what it may be. Otherwise empty. */
+  /* What it may have run in, where math_type is unknown but narrowed down, or is not its only one. */
   XF_VEC(xf_math) possible_math_types;
   XF_VEC(xf_evidence) evidence; /* strongest first */
   const char *to_be_surer;      /* what would make the verdict surer; NULL if nothing would */

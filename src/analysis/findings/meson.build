@@ -8,6 +8,7 @@ sources += files(
   'fallback.c',
   'findings.c',
   'grouping.c',
+  'mixed.c',
   'quantization.c',
   'scaling.c',
   'strides.c',

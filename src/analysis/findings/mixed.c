@@ -1,0 +1,30 @@
+/* Kernels whose products differ in type, as hand-written ones can. Their math type is that of one product,
+ * and a gate must not take it for the only one. */
+#include "analysis/findings/finder.h"
+
+/* What Triton may make of a product's operands. */
+static xf_math_set types_of(const xf_product *product) {
+  xf_math math = xf_math_of_dtype(product->lhs_type);
+  xf_math_set types = XF_MATH_BIT(math);
+  if (math == XF_MATH_FP8) return types | XF_MATH_BIT(XF_MATH_F16);
+  if (math != XF_MATH_F32) return types;
+  if (product->algorithm) return types | XF_MATH_BIT(XF_MATH_TF32) | XF_MATH_BIT(XF_MATH_BF16);
+  return product->precision == XF_PRECISION_HIGHEST ? types : XF_MATH_BIT(XF_MATH_TF32) | types;
+}
+
+static bool are_alike(const xf_product *a, const xf_product *b) {
+  xf_math math = xf_math_of_dtype(a->lhs_type);
+  return math == xf_math_of_dtype(b->lhs_type) && (math != XF_MATH_F32 || types_of(a) == types_of(b));
+}
+
+void xf_note_mixed_types(xf_arena *arena, const xf_matrix_op *matrix, xf_kernel *kernel) {
+  xf_math_set others = 0;
+  XF_EACH (product, matrix->products) {
+    if (!are_alike(product, matrix->products.items)) others |= types_of(product);
+  }
+  if (!others || !kernel->math_type) return;
+  for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
+    if (math == kernel->math_type || others & XF_MATH_BIT(math))
+      *XF_PUSH(arena, kernel->possible_math_types) = math;
+  }
+}
