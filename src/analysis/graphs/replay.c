@@ -158,12 +158,13 @@ static void finish_launch(replay *self, track *launch, const xf_site_outlook *fo
   for (size_t i = 0; i < launch->events.count; i++) {
     size_t index = self->launch_nodes.items[i];
     xf_graph_node *node = index == XF_NONE ? NULL : &self->nodes->items[index];
-    if (node && joins && node->launch_size < launch->events.count) {
-      node->join = joins[i];
+    xf_join_result own = joins ? joins[i] : (xf_join_result){XF_NONE};
+    if (node && node->launch_size < launch->events.count) {
+      node->join = own;
       node->launch_size = launch->events.count;
     }
     if (node) xf_totals_add(&node->totals, launch->events.items[i].duration_ps);
-    const xf_join_result *join = node ? &node->join : &joins[i];
+    const xf_join_result *join = node ? &node->join : &own;
     if (join->slot != XF_NONE) *next = join->slot + 1;
     self->visit(self->data, &launch->events.items[i], index, join);
   }
