@@ -78,8 +78,8 @@ static void texts_fit_the_terminal(void **state) {
   assert_fits(&report, 80, 72);
   assert_contains(report.data, "more: misaligned, tf32");
   xf_put_fix_screen(&fix, &run, (xf_style){.width = 80});
-  assert_fits(&fix, 80, 21);
-  assert_contains(fix.data, "and 195 more with 585 ms (97.5%)");
+  assert_fits(&fix, 80, 19);
+  assert_contains(fix.data, "and 197 more with 591 ms (98.5%)");
 }
 
 static void colour_adds_nothing_but_escapes(void **state) {
