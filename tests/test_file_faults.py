@@ -214,13 +214,54 @@ def test_each_allocation_failing_ends_in_an_error_or_the_right_files(xf, each_fa
         assert done.returncode == 0 or "xplane-fix:" in done.stderr
 
 
-@pytest.mark.parametrize("command", [["report", "--format", "json"], ["status"]])
+READING = [
+    ["report", "--format", "json"],
+    ["status"],
+    ["report", "--format", "html", "--by", "scope"],
+    ["explain", "nvjet"],
+    ["roofline"],
+    ["check", "--require", "bf16"],
+    ["diff", MATMUL],
+]
+
+
+@pytest.mark.parametrize("command", READING, ids=lambda words: words[0])
 def test_each_allocation_failing_ends_in_an_error_or_the_right_output(xf, each_fault, make_run, command):
     run = make_run("h100-bf16-matmul")
     xf(run)
     expected = xf(*command, run).stdout
     for done in each_fault("allocation", *command, run):
         assert done.returncode == 2 or (done.returncode, done.stdout) == (0, expected), done.stderr
+
+
+def test_each_allocation_failing_loses_no_evidence_silently(xf, each_fault, make_run, tmp_path):
+    run = make_run("two-builds")
+    (tmp_path / "device.json").write_text('{"peak_flops": {"f32": 1e13}}')
+    evidence = ["--xla-dump", TESTDATA / "two-builds/xla_dump", "--device", tmp_path / "device.json"]
+    command = ["report", "--format", "json", *evidence, run]
+    expected = xf(*command).stdout
+    assert '"source": "ptx"' in expected
+    for done in each_fault("allocation", *command):
+        assert done.returncode == 2 or (done.returncode, done.stdout) == (0, expected), done.stderr
+
+
+def test_each_allocation_failing_leaves_an_undo_that_can_be_finished(xf, each_fault, make_run):
+    run = make_run("h100-bf16-matmul")
+    untouched = snapshot(run)
+    xf(run)
+    for done in each_fault("allocation", "undo", run):
+        assert done.returncode in (0, 2), done.stderr
+        if done.returncode:
+            xf("undo", run)
+        assert snapshot(run) == untouched
+
+
+def test_each_allocation_failing_leaves_a_whole_annotated_copy_or_none(xf, each_fault, logdir, tmp_path):
+    logdir.mkdir()
+    xf("annotate", MATMUL, "-o", tmp_path / "whole.xplane.pb")
+    whole = {"copy.xplane.pb": (tmp_path / "whole.xplane.pb").read_bytes()}
+    for done in each_fault("allocation", "annotate", MATMUL, "-o", logdir / "copy.xplane.pb"):
+        assert (done.returncode, snapshot(logdir)) in [(0, whole), (2, whole), (2, {})], done.stderr
 
 
 @pytest.mark.parametrize("command", ["report", "annotate"])
