@@ -336,3 +336,26 @@ def test_real_runs_with_their_ops_hidden(report, shared, tmp_path, run):
         [sys.executable, "-B", shared / "tools/disguise.py", "graphs", original, hidden], check=True
     )
     assert recovered_share(report(original), report(hidden)) >= 0.98
+
+
+@pytest.mark.full
+def test_xprofs_op_table_has_a_real_models_rows_again(xf, xprof, shared, make_run, tmp_path):
+    (original,) = (shared / "corpus" / "rebuilt-jax-a100-llm").glob("*.xplane.pb")
+    hidden = tmp_path / original.name
+    subprocess.run(
+        [sys.executable, "-B", shared / "tools/disguise.py", "graphs", original, hidden], check=True
+    )
+    for name, source in [("original", original), ("hidden", hidden)]:
+        xf(make_run(source, name=name))
+    server = xprof()
+
+    def calls(run):
+        rows = server.rows("hlo_stats", run=run)
+        return {
+            (row["hlo_op_name"], row["occurrences"], row["total_time"])
+            for row in rows
+            if row["hlo_op_name"].startswith("custom-call")
+        }
+
+    assert len(calls("original")) > 100
+    assert calls("hidden") == calls("original")
