@@ -161,6 +161,7 @@ def test_a_kernel_with_products_of_two_types_is_not_taken_for_one(xf, tmp_path):
     assert outcome(xf, "--require", "bf16", run) == "undecided"
     assert outcome(xf, "--forbid", "bf16", run) == "violated"
     assert outcome(xf, "--forbid", "fp8", run) == "passed"
+    assert outcome(xf, "--forbid", "tf32:pallas_two_types", TESTDATA / "corners") == "undecided"
 
 
 def test_a_kernels_name_does_not_rule_out_a_fallback(xf, tmp_path):

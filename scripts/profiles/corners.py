@@ -86,5 +86,9 @@ def _others() -> Iterator[Program]:
     yield Program("sort", jnp.argsort, (array(F32, 4, 64),))
 
 
+def _two_types(a: Any, b: Any) -> Any:
+    return jnp.dot(jnp.dot(a.astype(BF16), b.astype(BF16), preferred_element_type=F32), b)
+
+
 def programs() -> list[Program]:
-    return [*_kernels(), *_tiles(), *_sizes(), *_others()]
+    return [*_kernels(), *_tiles(), *_sizes(), *_others(), _pallas("two_types", F32, _two_types)]

@@ -26,17 +26,33 @@ static const xf_kernel_dot *main_dot(const xf_kernel_dots *dots) {
   return best;
 }
 
-static void add_kernel_dot(xf_reading *reading, const xf_instruction *call, const xf_kernel_dot *dot) {
+static void add_dot(xf_reading *reading, const xf_instruction *call, const xf_kernel_dot *dot) {
   static const int algorithms[] = {[XF_INPUT_TF32_X3] = XF_ALGORITHM_TF32_X3,
                                    [XF_INPUT_BF16_X3] = XF_ALGORITHM_BF16_X3,
                                    [XF_INPUT_BF16_X6] = XF_ALGORITHM_BF16_X6};
   xf_product *product = add_opaque_product(reading, call, dot->type);
   if (is_true_f32(dot)) product->precision = XF_PRECISION_HIGHEST;
   if (dot->type == XF_DTYPE_F32) product->algorithm = algorithms[dot->precision];
+}
+
+/* The main dot first, then one of each other arithmetic, so that none goes unseen. */
+static void add_kernel_dots(xf_reading *reading, const xf_instruction *call, const xf_kernel_dots *dots) {
+  enum { MOST_KINDS = 16 };
+  const xf_kernel_dot *kinds[MOST_KINDS] = {main_dot(dots)};
+  size_t count = 1;
+  XF_EACH (dot, *dots) {
+    bool is_new = count < MOST_KINDS;
+    for (size_t i = 0; i < count; i++) {
+      is_new &=
+          dot->type != kinds[i]->type || (dot->type == XF_DTYPE_F32 && dot->precision != kinds[i]->precision);
+    }
+    if (is_new) kinds[count++] = dot;
+  }
+  for (size_t i = 0; i < count; i++) add_dot(reading, call, kinds[i]);
   xf_tiling *tiling = &reading->op->tiling;
-  tiling->m = dot->m;
-  tiling->n = dot->n;
-  tiling->k = dot->k;
+  tiling->m = kinds[0]->m;
+  tiling->n = kinds[0]->n;
+  tiling->k = kinds[0]->k;
 }
 
 void xf_read_pallas(xf_reading *reading, const xf_instruction *call) {
@@ -59,7 +75,7 @@ void xf_read_pallas(xf_reading *reading, const xf_instruction *call) {
   xf_kernel_dots dots = {0};
   if (xf_bytecode_dots(scratch, code, &dots)) {
     op->has_product = XF_NO;
-    if (dots.count) add_kernel_dot(reading, call, main_dot(&dots));
+    if (dots.count) add_kernel_dots(reading, call, &dots);
   } else if (memmem(code.data, code.size, "\0dot\0", 5) || xf_str_find(code, "tt.dot") >= 0) {
     /* A newer bytecode, or text: the op's name is still there to see. */
     add_opaque_product(reading, call, XF_DTYPE_UNKNOWN);
