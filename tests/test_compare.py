@@ -217,3 +217,20 @@ def test_every_run_must_pass(xf, make_run, logdir):
     make_run(BF16, name="b")
     results = xf.json("check", "--require", "fp8", "--forbid", "f64", logdir, status=1)["results"]
     assert [result["passed"] for result in results] == [True, True, False, True]
+
+
+def test_a_kernel_without_an_op_that_gave_way_to_wider_ones_is_a_regression(xf, tmp_path):
+    def run(name, *kernels):
+        profile = Profile()
+        gpu = profile.add_gpu("h100")
+        for times, kernel in kernels:
+            gpu.launch(f"nvjet_{kernel}_64x4_1x2_h_bz_coopA_TNT", times=times)
+        return profile.write(tmp_path / name)
+
+    before = run("before", (6, "qqtst_128x256"))
+    assert (
+        outcome(xf, "--baseline", before, run("same", (4, "qqtst_256x128"), (2, "qqtst_64x64"))) == "passed"
+    )
+    wider = run("wider", (4, "tst_256x128"), (2, "tst_64x64"))
+    assert outcome(xf, "--baseline", before, wider) == "violated"
+    assert "ran in fp8 and is gone" in xf("check", "--baseline", before, wider, status=1).stdout

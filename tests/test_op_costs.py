@@ -200,3 +200,13 @@ def test_products_outside_fusions_read_as_in_xprof(xf, tmp_path):
             theirs[op.name].long_name,
             theirs[op.name].category,
         )
+
+
+def test_a_fusion_reads_only_the_members_of_a_tuple_that_it_takes(report):
+    def body(inner, pair):
+        return inner.add("negate", ROW, inner.add("get-tuple-element", ROW, pair, tuple_index=1))
+
+    module, profile = Module(), Profile()
+    pair = module.add("tuple", f"({BIG}, {ROW})", *module.parameters(BIG, ROW))
+    profile.add_gpu("h100").launch(None, module.fusion(body, pair))
+    assert [op["bytes"] for op in report(profile)["ops"]] == [2 * ROW_BYTES]

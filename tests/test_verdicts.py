@@ -373,3 +373,14 @@ def test_absurd_durations_are_left_out_with_a_warning(report):
     run = report(profile)
     assert (run["complete"], run["summary"]["kernel_time_ns"]) == (False, 2_000_000)
     assert "absurd" in run["warnings"][0]
+
+
+@pytest.mark.parametrize(("shared", "is_mentioned"), [(48 * 1024, False), (200 * 1024, True)])
+def test_a_launch_size_supports_and_never_decides(report, shared, is_mentioned):
+    profile = Profile()
+    details = f"regs:168 static_shared:0 dynamic_shared:{shared} grid:132,1,1 block:384,1,1 occ_pct:18.75"
+    profile.add_gpu("h100").launch("mystery", kernel_details=details)
+    (kernel,) = report(profile)["kernels"]
+    assert (kernel["uses_tensor_core"], kernel["confidence"]) == ("unknown", "unknown")
+    said = [each["text"] for each in kernel["evidence"] if each["source"] == "launch"]
+    assert ["200 KB of shared memory" in text for text in said] == [True] * is_mentioned
