@@ -121,6 +121,13 @@ def test_the_bucket_without_ray(command, fleet):
     assert "s3://no-such-bucket" in command("s3://no-such-bucket", status=2).stderr
 
 
+def test_the_bucket_into_a_log_folder(command, fleet, tmp_path):
+    assert command("--format", "json", "-o", tmp_path / "out", fleet.url, status=2).stdout == fleet.table
+    assert fleet.files() == fleet.untouched
+    written = {name: data for name, data in snapshot(tmp_path / "out").items() if name.endswith(".pb")}
+    assert len(written) > RUNS and written.items() <= snapshot(fleet.folder).items()
+
+
 def processes():
     """The id, command line and parent of each process. Only those that these tests started can be seen."""
     for process in Path("/proc").glob("[0-9]*"):
