@@ -384,3 +384,10 @@ def test_a_launch_size_supports_and_never_decides(report, shared, is_mentioned):
     assert (kernel["uses_tensor_core"], kernel["confidence"]) == ("unknown", "unknown")
     said = [each["text"] for each in kernel["evidence"] if each["source"] == "launch"]
     assert ["200 KB of shared memory" in text for text in said] == [True] * is_mentioned
+
+
+def test_a_module_of_another_name_is_not_the_kernels_whatever_its_id(report):
+    profile, gpu, call = gemm()
+    gpu.launch("mystery", call, ns=at(600), hlo_module="jit_other")
+    run = report(profile)
+    assert (run["kernels"][0]["uses_tensor_core"], run["ops"][0]["matrix_flops"]) == ("unknown", None)

@@ -60,7 +60,7 @@ static size_t lower_bound(const xf_stored_modules *modules, uint64_t program_id,
   return low;
 }
 
-/* By program id, and by name where ids clash or, as in old profiles, kernels carry none. */
+/* By program id and name, as far as the kernel carries them. A module of another name is another program. */
 static copy *copy_for(const shelf *from, const xf_site *site) {
   const xf_stored_modules *modules = &from->host->modules;
   if (!site->has_program) {
@@ -68,11 +68,9 @@ static copy *copy_for(const shelf *from, const xf_site *site) {
     return named < modules->count ? &from->copies[named] : NULL;
   }
   size_t at = lower_bound(modules, site->program_id, site->module);
-  if (at == modules->count || !xf_equal(modules->items[at].name, site->module) ||
-      modules->items[at].program_id != site->program_id) {
-    at = lower_bound(modules, site->program_id, "");
-  }
-  return at < modules->count && modules->items[at].program_id == site->program_id ? &from->copies[at] : NULL;
+  bool fits = at < modules->count && modules->items[at].program_id == site->program_id &&
+              xf_starts_with(modules->items[at].name, site->module);
+  return fits ? &from->copies[at] : NULL;
 }
 
 static bool hash_copy(xf_arena *arena, void *list, size_t index) {
