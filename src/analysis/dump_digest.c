@@ -31,11 +31,6 @@ typedef struct {
 
 typedef XF_VEC(summary) summaries;
 
-static uint64_t mix(uint64_t digest, uint64_t more) {
-  uint64_t both[] = {digest, more};
-  return xf_hash(XF_KEY(both));
-}
-
 /* Of the words alone, in any order: the printer sorts JSON's keys. */
 static uint64_t digest_config(xf_str config) {
   uint64_t digest = 0, previous = 0;
@@ -44,7 +39,7 @@ static uint64_t digest_config(xf_str config) {
     if (!word.size) break;
     uint64_t hash = xf_hash(word);
     /* A number counts with the word before it, so that tile sizes cannot change places. */
-    previous = isdigit((unsigned char)*word.data) ? mix(previous, hash) : hash;
+    previous = isdigit((unsigned char)*word.data) ? xf_hash_more(previous, hash) : hash;
     digest += previous;
   }
   return digest;
@@ -52,15 +47,15 @@ static uint64_t digest_config(xf_str config) {
 
 /* An algorithm that is newer than the list counts only as being one. */
 static uint64_t digest_precision(uint64_t digest, int precision, size_t algorithm) {
-  return mix(mix(digest, (uint64_t)precision), XF_MIN(algorithm, XF_COUNT(ALGORITHMS)));
+  return xf_hash_more(xf_hash_more(digest, (uint64_t)precision), XF_MIN(algorithm, XF_COUNT(ALGORITHMS)));
 }
 
 static uint64_t digest_instruction(const xf_instruction *instruction) {
   uint64_t digest = xf_hash(xf_str_of(instruction->opcode_name));
   const xf_shape *shape = instruction->shape;
   if (!xf_shape_is_tuple(shape)) {
-    digest = mix(digest, xf_hash(xf_str_of(xf_dtype_name(shape->dtype))));
-    for (size_t i = 0; i < shape->rank; i++) digest = mix(digest, (uint64_t)shape->dims[i]);
+    digest = xf_hash_more(digest, xf_hash(xf_str_of(xf_dtype_name(shape->dtype))));
+    for (size_t i = 0; i < shape->rank; i++) digest = xf_hash_more(digest, (uint64_t)shape->dims[i]);
   }
   if (instruction->opcode != XF_HLO_DOT) return digest;
   const Xf__Hlo__Precision *config = instruction->attributes->precision_config;
@@ -70,16 +65,11 @@ static uint64_t digest_instruction(const xf_instruction *instruction) {
   return digest_precision(digest, precision, config ? (size_t)config->algorithm : 0);
 }
 
-static xf_str after(xf_str text, const char *mark) {
-  ptrdiff_t at = xf_str_find(text, mark);
-  size_t skipped = at < 0 ? text.size : (size_t)at + strlen(mark);
-  return (xf_str){text.data + skipped, text.size - skipped};
-}
-
 static uint64_t digest_dot_text(uint64_t digest, xf_str attributes) {
   ptrdiff_t metadata = xf_str_find(attributes, ", metadata={");
   if (metadata >= 0) attributes.size = (size_t)metadata;
-  xf_str list = after(attributes, "operand_precision={"), rest = after(attributes, ", algorithm=");
+  xf_str list = xf_str_after(attributes, "operand_precision={"),
+         rest = xf_str_after(attributes, ", algorithm=");
   list = xf_str_cut(&list, '}');
   int precision = xf_str_find(list, "highest") >= 0 ? 2 : xf_str_find(list, "high") >= 0;
   xf_str spelled = xf_next_identifier(&rest, false);
@@ -110,15 +100,15 @@ static bool summarize_line(xf_str line, summary *read) {
   xf_str shape = take_shape(&line), opcode = xf_str_cut(&line, '(');
   read->digest = xf_hash(opcode);
   if (!xf_take(&shape, "(")) {
-    read->digest = mix(read->digest, xf_hash(xf_str_cut(&shape, '[')));
+    read->digest = xf_hash_more(read->digest, xf_hash(xf_str_cut(&shape, '[')));
     for (xf_str dims = xf_str_cut(&shape, ']'); dims.size;) {
       uint64_t size = 0;
       xf_str_to_uint(xf_next_identifier(&dims, false), &size);
-      read->digest = mix(read->digest, size);
+      read->digest = xf_hash_more(read->digest, size);
     }
   }
   if (xf_str_is(opcode, "dot")) read->digest = digest_dot_text(read->digest, line);
-  read->config = digest_config(after(line, ", backend_config="));
+  read->config = digest_config(xf_str_after(line, ", backend_config="));
   return true;
 }
 
@@ -182,7 +172,7 @@ static xf_str unescape(xf_arena *arena, xf_str escaped) {
 xf_fingerprint xf_fingerprint_read(xf_arena *arena, xf_str escaped) {
   xf_fingerprint fingerprint = {0};
   xf_str text = unescape(arena, escaped);
-  if (xf_take(&text, "(")) return (xf_fingerprint){0, digest_config(after(text, ")"))};
+  if (xf_take(&text, "(")) return (xf_fingerprint){0, digest_config(xf_str_after(text, ")"))};
   for (summary read; text.size;) {
     if (!summarize_line(xf_str_cut(&text, '\n'), &read)) continue;
     fingerprint.instructions++;

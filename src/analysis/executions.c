@@ -171,18 +171,14 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
   return count;
 }
 
+static bool is_of_earlier_host(const void *share, const void *host) {
+  return ((const xf_host_share *)share)->host < *(const size_t *)host;
+}
+
 static void add_executions(xf_op *op, size_t host, int64_t count) {
   op->executions += count;
-  size_t low = 0, high = op->by_host.count - 1;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (op->by_host.items[middle].host < host) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  op->by_host.items[low].count += count;
+  size_t at = XF_COUNT_BEFORE(op->by_host, &host, is_of_earlier_host);
+  op->by_host.items[XF_MIN(at, op->by_host.count - 1)].count += count;
 }
 
 static void count_gpu(xf_arena *arena, xf_analysis *analysis, const xf_gpu_analysis *gpu, size_t host) {

@@ -44,22 +44,6 @@ static shelf make_shelf(xf_arena *arena, const xf_host_analysis *host) {
   return made;
 }
 
-/* The first module that does not sort before this id and name. */
-static size_t lower_bound(const xf_stored_modules *modules, uint64_t program_id, const char *name) {
-  size_t low = 0, high = modules->count;
-  while (low < high) {
-    const xf_stored_module *middle = &modules->items[(low + high) / 2];
-    bool is_before =
-        middle->program_id != program_id ? middle->program_id < program_id : xf_order(middle->name, name) < 0;
-    if (is_before) {
-      low = (size_t)(middle - modules->items) + 1;
-    } else {
-      high = (size_t)(middle - modules->items);
-    }
-  }
-  return low;
-}
-
 /* By program id and name, as far as the kernel carries them. A module of another name is another program. */
 static copy *copy_for(const shelf *from, const xf_site *site) {
   const xf_stored_modules *modules = &from->host->modules;
@@ -67,10 +51,8 @@ static copy *copy_for(const shelf *from, const xf_site *site) {
     size_t named = *site->module ? xf_map_get(&from->by_name, xf_str_of(site->module)) : XF_NONE;
     return named < modules->count ? &from->copies[named] : NULL;
   }
-  size_t at = lower_bound(modules, site->program_id, site->module);
-  bool fits = at < modules->count && modules->items[at].program_id == site->program_id &&
-              xf_starts_with(modules->items[at].name, site->module);
-  return fits ? &from->copies[at] : NULL;
+  size_t at = xf_find_module(modules, site->program_id, site->module);
+  return at != XF_NONE ? &from->copies[at] : NULL;
 }
 
 static bool hash_copy(xf_arena *arena, void *list, size_t index) {
@@ -80,8 +62,7 @@ static bool hash_copy(xf_arena *arena, void *list, size_t index) {
   for (uint64_t done = 0; done < extent.size; done += CHUNK) {
     size_t size = XF_MIN(extent.size - done, CHUNK);
     if (!xf_source_read(arena, each->source, extent.offset + done, size, chunk)) return false;
-    uint64_t both[] = {each->hash, xf_hash((xf_str){chunk, size})};
-    each->hash = xf_hash(XF_KEY(both));
+    each->hash = xf_hash_more(each->hash, xf_hash((xf_str){chunk, size}));
   }
   return true;
 }

@@ -35,4 +35,9 @@ const char *xf_intern(xf_arena *arena, xf_map *pool, xf_str text);
 /* Not for storing: it may change between releases. */
 uint64_t xf_hash(xf_str bytes);
 
+static inline uint64_t xf_hash_more(uint64_t hash, uint64_t more) {
+  uint64_t both[] = {hash, more};
+  return xf_hash(XF_KEY(both));
+}
+
 #endif

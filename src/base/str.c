@@ -9,6 +9,12 @@ ptrdiff_t xf_str_find(xf_str view, const char *needle) {
   return found ? found - view.data : -1;
 }
 
+xf_str xf_str_after(xf_str view, const char *needle) {
+  ptrdiff_t at = xf_str_find(view, needle);
+  size_t skipped = at < 0 ? view.size : (size_t)at + strlen(needle);
+  return (xf_str){view.data + skipped, view.size - skipped};
+}
+
 xf_str xf_str_cut(xf_str *rest, char separator) {
   if (!rest->size) return (xf_str){"", 0};
   const char *found = memchr(rest->data, separator, rest->size);
@@ -52,6 +58,11 @@ bool xf_ends_with(const char *text, const char *suffix) {
 
 bool xf_contains(const char *text, const char *part) {
   return strstr(or_empty(text), or_empty(part)) != NULL;
+}
+
+bool xf_mentions(const char *text, const char *const *words) {
+  while (text && *words && !strcasestr(text, *words)) words++;
+  return text && *words;
 }
 
 bool xf_matches(const char *pattern, const char *text) {

@@ -28,6 +28,8 @@ static inline bool xf_str_is(xf_str view, const char *text) { return xf_str_equa
 
 /* The offset of `needle`, or -1. */
 ptrdiff_t xf_str_find(xf_str view, const char *needle);
+/* What follows the first `needle`; empty if there is none. */
+xf_str xf_str_after(xf_str view, const char *needle);
 /* Takes from `rest` all before the first `separator`, and the separator too. */
 xf_str xf_str_cut(xf_str *rest, char separator);
 xf_str xf_str_trim(xf_str view);
@@ -40,6 +42,8 @@ int xf_order(const char *a, const char *b);
 bool xf_starts_with(const char *text, const char *prefix);
 bool xf_ends_with(const char *text, const char *suffix);
 bool xf_contains(const char *text, const char *part);
+/* Whether `text` holds one of `words`, in any letter case. The list ends in NULL. */
+bool xf_mentions(const char *text, const char *const *words);
 static inline bool xf_is_empty(const char *text) { return !text || !*text; }
 
 /* A pattern is a substring, or, if it holds `*`, a glob for the whole text in which only `*` is special. */

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/task.h"
+#include "base/str.h"
 
 typedef int comparison(const void *, const void *);
 
@@ -52,3 +52,9 @@ void xf_sort(xf_arena *arena, void *items, size_t count, size_t size, comparison
   merge_sort(items, count, size, compare, spare);
   if (spare != small) xf_release(arena, spare, bytes);
 }
+
+static int by_text(const void *a, const void *b) {
+  return xf_order(*(const char *const *)a, *(const char *const *)b);
+}
+
+void xf_sort_strings(xf_arena *arena, xf_strings *strings) { XF_SORT(arena, *strings, by_text); }

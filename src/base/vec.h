@@ -2,6 +2,7 @@
 #ifndef XF_BASE_VEC_H
 #define XF_BASE_VEC_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
@@ -38,10 +39,29 @@ void xf_sort(xf_arena *arena, void *items, size_t count, size_t size,
 #define XF_SORT(arena, vec, compare) \
   xf_sort(arena, (void *)(vec).items, (vec).count, sizeof *(vec).items, compare)
 
+/* How many of the sorted items come before `key`, by halving. Inline, so that `is_before` is too. */
+static inline size_t xf_count_before(const void *items, size_t count, size_t size, const void *key,
+                                     bool (*is_before)(const void *item, const void *key)) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (is_before((const char *)items + middle * size, key)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+#define XF_COUNT_BEFORE(vec, key, is_before) \
+  xf_count_before((vec).items, (vec).count, sizeof *(vec).items, key, is_before)
+
 /* -1, 0 or 1. */
 #define XF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef XF_VEC(const char *) xf_strings;
 typedef XF_VEC(size_t) xf_indices;
+
+void xf_sort_strings(xf_arena *arena, xf_strings *strings);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef XF_BASE_VERDICT_H
 #define XF_BASE_VERDICT_H
 
+#include <stdbool.h>
+
 typedef enum { XF_UNKNOWN, XF_NO, XF_YES } xf_answer;
 
 /* From weakest to strongest. */
@@ -34,6 +36,9 @@ const char *xf_math_name(xf_math math);
 const char *xf_math_label(xf_math math);
 /* The bits of one stored element: 32 for TF32, 0 if unknown. */
 int xf_math_bits(xf_math math);
+static inline bool xf_is_narrow_float(xf_math math) {
+  return math == XF_MATH_FP8 || math == XF_MATH_FP6 || math == XF_MATH_FP4;
+}
 /* The set's only member, or unknown. */
 xf_math xf_math_only(xf_math_set set);
 

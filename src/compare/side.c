@@ -80,13 +80,9 @@ xf_run_index xf_index_run(xf_arena *arena, const xf_run *run) {
   return index;
 }
 
-static int by_text(const void *a, const void *b) {
-  return xf_order(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *distinct_names(xf_arena *arena, xf_strings names) {
   if (names.count <= 1) return names.count ? names.items[0] : NULL;
-  XF_SORT(arena, names, by_text);
+  xf_sort_strings(arena, &names);
   xf_buffer text = {arena};
   for (size_t i = 0; i < names.count; i++) {
     if (i && xf_equal(names.items[i], names.items[i - 1])) continue;

@@ -120,6 +120,8 @@ __attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(xf_arena 
                                                                        const xf_instruction *instruction,
                                                                        const xf_target *target);
 
+/* The name that XLA gives the kernel of an instruction of this name. */
+const char *xf_sanitized_name(xf_arena *arena, xf_str name);
 /* The math type that values of `dtype` would have if nothing widened or narrowed them. */
 xf_math xf_math_of_dtype(xf_dtype dtype);
 /* "dot", "convolution" or "attention"; NULL for none. */

@@ -90,10 +90,6 @@ static bool leads_to_folder(DIR *folder, const struct dirent *entry) {
   return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
 }
 
-static int by_text(const void *a, const void *b) {
-  return xf_order(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool read_entries(xf_arena *arena, DIR *folder, bool with_others, xf_listing *listing) {
   for (;;) {
     errno = 0;
@@ -119,8 +115,8 @@ bool xf_list_folder(xf_arena *arena, const char *path, bool with_others, xf_list
   if (!ok && errno == ENOMEM) xf_out_of_memory(arena);
   if (!ok) xf_fail_errno(arena, XPLANEFIX_ERROR_INPUT, "%s: cannot list", path);
   xf_arena_free(scratch);
-  XF_SORT(arena, listing->profiles, by_text);
-  XF_SORT(arena, listing->folders, by_text);
-  XF_SORT(arena, listing->others, by_text);
+  xf_sort_strings(arena, &listing->profiles);
+  xf_sort_strings(arena, &listing->folders);
+  xf_sort_strings(arena, &listing->others);
   return ok;
 }

@@ -21,18 +21,13 @@ static int bits_of_instruction(const xf_instruction *instruction) {
   return xf_dtype_bits((!largest || outweighs(result, largest) ? result : largest)->dtype);
 }
 
-static bool mentions(const char *text, const char *const *words) {
-  while (*words && !strcasestr(text, *words)) words++;
-  return *words != NULL;
-}
-
 /* Of a kernel's template arguments, or of TensorFlow's list of an op's inputs. */
 static int bits_in_text(const char *text) {
   static const char *const NARROW[] = {"half",   "float16", "fp16", "bf16", "fp8",
                                        "float8", "e4m3",    "e5m2", NULL};
   static const char *const WIDE[] = {"float", "double", "fp32", "f32", "int32", "int64", NULL};
-  if (mentions(text, NARROW)) return NARROW_BITS;
-  return mentions(text, WIDE) ? WIDE_BITS : UNKNOWN_BITS;
+  if (xf_mentions(text, NARROW)) return NARROW_BITS;
+  return xf_mentions(text, WIDE) ? WIDE_BITS : UNKNOWN_BITS;
 }
 
 static int bits_of(const xf_analysis *analysis, const xf_work *work) {
@@ -46,7 +41,7 @@ static int bits_of(const xf_analysis *analysis, const xf_work *work) {
 
 static bool is_collective(const char *kernel) {
   static const char *const LIBRARIES[] = {"nccl", "rccl", "msccl", NULL};
-  return mentions(kernel, LIBRARIES);
+  return xf_mentions(kernel, LIBRARIES);
 }
 
 xf_precision xf_precision_of(const xf_analysis *analysis, const xf_host_analysis *host) {

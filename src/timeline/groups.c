@@ -255,20 +255,17 @@ xf_groups xf_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_link
   return groups;
 }
 
+static bool has_id_up_to(const void *launch, const void *correlation_id) {
+  return ((const xf_grouped_launch *)launch)->correlation_id <= *(const uint64_t *)correlation_id;
+}
+
 /* Of several launches with one id, the last counts. */
 const xf_grouped_launch *xf_groups_launch(const xf_groups *groups, uint64_t correlation_id, size_t *hint) {
   const xf_grouped_launch *all = groups->launches.items;
   size_t low = 0, high = groups->launches.count, near = 8;
   if (*hint < high && all[*hint].correlation_id <= correlation_id) low = *hint + 1;
   if (low + near < high && all[low + near].correlation_id > correlation_id) high = low + near;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (all[middle].correlation_id <= correlation_id) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  if (low < high) low += xf_count_before(all + low, high - low, sizeof *all, &correlation_id, has_id_up_to);
   if (low == 0) return NULL;
   *hint = low - 1;
   return all[*hint].correlation_id == correlation_id ? &all[*hint] : NULL;

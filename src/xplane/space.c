@@ -123,3 +123,13 @@ xf_stored_modules xf_space_modules(xf_arena *arena, const xf_space *space) {
   XF_SORT(arena, modules, by_program);
   return modules;
 }
+
+static bool sorts_before(const void *module, const void *key) { return by_program(module, key) < 0; }
+
+size_t xf_find_module(const xf_stored_modules *modules, uint64_t program_id, const char *name) {
+  xf_stored_module key = {name, program_id};
+  size_t at = XF_COUNT_BEFORE(*modules, &key, sorts_before);
+  bool fits = at < modules->count && modules->items[at].program_id == program_id &&
+              xf_starts_with(modules->items[at].name, name);
+  return fits ? at : XF_NONE;
+}

@@ -96,5 +96,7 @@ typedef XF_VEC(xf_stored_module) xf_stored_modules;
 
 /* By program id. */
 xf_stored_modules xf_space_modules(xf_arena *arena, const xf_space *space);
+/* The index of the first module with this id whose name starts with `name`, or XF_NONE. */
+size_t xf_find_module(const xf_stored_modules *modules, uint64_t program_id, const char *name);
 
 #endif

@@ -69,18 +69,12 @@ static int by_start(const void *a, const void *b) {
   return XF_COMPARE(((const sample *)a)->start_ps, ((const sample *)b)->start_ps);
 }
 
-static size_t samples_before(const series *all, int64_t time_ps, bool or_at) {
-  size_t low = 0, high = all->samples.count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    int64_t start = all->samples.items[middle].start_ps;
-    if (start < time_ps || (or_at && start == time_ps)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+static bool starts_before(const void *each, const void *time_ps) {
+  return ((const sample *)each)->start_ps < *(const int64_t *)time_ps;
+}
+
+static bool starts_by(const void *each, const void *time_ps) {
+  return ((const sample *)each)->start_ps <= *(const int64_t *)time_ps;
 }
 
 static void add_kernel(series *all, const xf_event *event, size_t site) {
@@ -88,10 +82,10 @@ static void add_kernel(series *all, const xf_event *event, size_t site) {
   if (__builtin_add_overflow(start, event->duration_ps, &end)) return;
   sample *samples = all->samples.items;
   size_t last = all->samples.count - 1;
-  size_t first_touched = XF_MAX(samples_before(all, start, true), 1) - 1,
-         past_touched = XF_MIN(samples_before(all, end, false), last);
-  size_t first_covered = samples_before(all, start, false),
-         past_covered = XF_MAX(samples_before(all, end, true), 1) - 1;
+  size_t first_touched = XF_MAX(XF_COUNT_BEFORE(all->samples, &start, starts_by), 1) - 1,
+         past_touched = XF_MIN(XF_COUNT_BEFORE(all->samples, &end, starts_before), last);
+  size_t first_covered = XF_COUNT_BEFORE(all->samples, &start, starts_before),
+         past_covered = XF_MAX(XF_COUNT_BEFORE(all->samples, &end, starts_by), 1) - 1;
   if (first_touched < past_touched) {
     samples[first_touched].touching++;
     samples[past_touched].touching--;

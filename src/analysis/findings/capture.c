@@ -55,17 +55,7 @@ static void find_dropped_events(xf_finder *finder) {
 
 static bool lacks_hlo(const xf_finder *finder, size_t host, const xf_site *site) {
   const xf_stored_modules *modules = &finder->analysis->hosts.items[host].modules;
-  size_t low = 0, high = modules->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (modules->items[middle].program_id == site->program_id) return false;
-    if (modules->items[middle].program_id < site->program_id) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return true;
+  return xf_find_module(modules, site->program_id, "") == XF_NONE;
 }
 
 /* A kernel that XLA launched, from a module that the profile does not carry. */

@@ -14,14 +14,10 @@ typedef struct {
   const char *remedy;
 } explanation;
 
-static bool is_narrow(xf_math math) {
-  return math == XF_MATH_FP8 || math == XF_MATH_FP6 || math == XF_MATH_FP4;
-}
-
 /* The wider of two narrow types. With only one, as when weights alone are quantised, none was asked for. */
 static xf_math narrow_math(xf_dtype lhs_type, xf_dtype rhs_type) {
   xf_math lhs = xf_math_of_dtype(lhs_type), rhs = xf_math_of_dtype(rhs_type);
-  if (!is_narrow(lhs) || !is_narrow(rhs)) return XF_MATH_UNKNOWN;
+  if (!xf_is_narrow_float(lhs) || !xf_is_narrow_float(rhs)) return XF_MATH_UNKNOWN;
   return xf_math_bits(lhs) >= xf_math_bits(rhs) ? lhs : rhs;
 }
 
@@ -154,7 +150,8 @@ static bool quantizes(const xf_instruction *step) {
   const xf_computation *body = step ? xf_hlo_fused(xf_launcher_of(step)) : NULL;
   for (size_t i = 0; body && i < XF_MIN(body->instructions.count, MOST_LOOKED_AT); i++) {
     const xf_instruction *inner = body->instructions.items[i];
-    if (inner->opcode == XF_HLO_CONVERT && is_narrow(xf_math_of_dtype(inner->shape->dtype))) return true;
+    if (inner->opcode == XF_HLO_CONVERT && xf_is_narrow_float(xf_math_of_dtype(inner->shape->dtype)))
+      return true;
   }
   return false;
 }

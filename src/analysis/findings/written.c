@@ -51,13 +51,6 @@ static void read_proto(const reader *in, xf_arena *scratch, const xf_dumped_hlo 
   }
 }
 
-/* All that follows `marker`; empty if it is not there. */
-static xf_str after(xf_str text, const char *marker) {
-  ptrdiff_t at = xf_str_find(text, marker);
-  size_t skip = at < 0 ? text.size : (size_t)at + strlen(marker);
-  return (xf_str){text.data + skip, text.size - skip};
-}
-
 /* From "bf16[8,16]{1,0} ...". */
 static operand parse_shape(xf_str text) {
   operand array = {XF_DTYPE_UNKNOWN, 1};
@@ -85,25 +78,26 @@ static void read_text(const reader *in, xf_arena *scratch, xf_str text) {
   XF_VEC(xf_str) definitions = {0};
   xf_map by_name = {0};
   while (text.size) {
-    xf_str line = xf_str_cut(&text, '\n'), definition = after(line, " = ");
+    xf_str line = xf_str_cut(&text, '\n'), definition = xf_str_after(line, " = ");
     if (!definition.size) continue;
     xf_str name = last_name((xf_str){line.data, line.size - definition.size - strlen(" = ")});
     *xf_map_slot(scratch, &by_name, name) = definitions.count;
     *XF_PUSH(scratch, definitions) = (xf_str){definition.data, XF_MIN(definition.size, 256)};
 
     xf_str list = {0};
-    for (size_t i = 0; i < XF_COUNT(openings) && !list.size; i++) list = after(definition, openings[i]);
+    for (size_t i = 0; i < XF_COUNT(openings) && !list.size; i++)
+      list = xf_str_after(definition, openings[i]);
     if (!list.size) continue;
     list = xf_str_cut(&list, ')');
     operand operands[2] = {0};
     for (size_t i = 0; i < XF_COUNT(operands); i++) {
-      xf_str rest = after(list, ", ");
+      xf_str rest = xf_str_after(list, ", ");
       size_t place =
           xf_map_get(&by_name, last_name((xf_str){list.data, list.size - rest.size - (rest.size ? 2 : 0)}));
       if (place < definitions.count) operands[i] = parse_shape(definitions.items[place]);
       list = rest;
     }
-    xf_str op_name = after(definition, "op_name=\"");
+    xf_str op_name = xf_str_after(definition, "op_name=\"");
     remember(in, xf_str_cut(&op_name, '"'), operands[0], operands[1]);
   }
 }

@@ -110,17 +110,11 @@ static void offer(aligner *self, size_t kernel, size_t slot) {
   *XF_PUSH(self->arena, self->column) = place;
 }
 
+static bool is_lower(const void *a, const void *b) { return *(const size_t *)a < *(const size_t *)b; }
+
 /* Offers the slots of a sorted list that lie around `next`. */
 static void offer_around(aligner *self, size_t kernel, const xf_indices *list, size_t next) {
-  size_t low = 0, high = list->count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (list->items[middle] < next) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  size_t low = XF_COUNT_BEFORE(*list, &next, is_lower);
   size_t first = list->count <= FEW || low < 2 ? 0 : low - 2;
   size_t end = list->count <= FEW ? list->count : XF_MIN(low + LOOK_AHEAD, list->count);
   for (size_t i = first; i < end; i++) offer(self, kernel, list->items[i]);

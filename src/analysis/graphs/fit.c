@@ -15,12 +15,7 @@ static const struct {
     [XF_CLUE_NONE] = {{SLIGHT, 0, SLIGHT, ODD, ODD}, 3 * RARE},
 };
 
-static bool mentions(const char *name, const char *const *words) {
-  while (*words && !strcasestr(name, *words)) words++;
-  return *words != NULL;
-}
-
-#define MENTIONS(name, ...) mentions(name, (const char *const[]){__VA_ARGS__, NULL})
+#define MENTIONS(name, ...) xf_mentions(name, (const char *const[]){__VA_ARGS__, NULL})
 
 /* A convolution may well run a plain GEMM kernel, so only the other two kinds can be told. */
 static xf_matrix_kind product_named(const char *name) {

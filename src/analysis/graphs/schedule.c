@@ -20,21 +20,12 @@ bool xf_is_control_flow(const xf_instruction *instruction) {
 }
 
 static xf_str as_kernel_name(xf_arena *arena, xf_str name) {
-  char *copy = xf_str_copy(arena, name);
-  for (char *c = copy; *c; c++) {
-    if (!isalnum((unsigned char)*c) && *c != '$') *c = '_';
-  }
-  return (xf_str){copy, name.size};
+  return (xf_str){xf_sanitized_name(arena, name), name.size};
 }
 
 static void remember(xf_arena *arena, xf_map *names, const char *name, size_t slot) {
   size_t *known = xf_map_slot(arena, names, as_kernel_name(arena, xf_str_of(name)));
   if (*known == XF_NONE) *known = slot;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t more) {
-  uint64_t both[] = {hash, more};
-  return xf_hash(XF_KEY(both));
 }
 
 static uint64_t hash_numbers(const int64_t *numbers, size_t count) {
@@ -59,8 +50,8 @@ static uint64_t hash_body(builder *self, const xf_computation *body) {
   if (self->fingerprint[body->root->index]) return self->fingerprint[body->root->index];
   XF_EACH (each, body->instructions) {
     uint64_t hash = hash_outline(*each);
-    XF_EACH (operand, (*each)->operands) hash = mix(hash, self->fingerprint[(*operand)->index]);
-    if (xf_hlo_fused(*each)) hash = mix(hash, hash_body(self, xf_hlo_fused(*each)));
+    XF_EACH (operand, (*each)->operands) hash = xf_hash_more(hash, self->fingerprint[(*operand)->index]);
+    if (xf_hlo_fused(*each)) hash = xf_hash_more(hash, hash_body(self, xf_hlo_fused(*each)));
     self->fingerprint[(*each)->index] = hash | 1;
   }
   return self->fingerprint[body->root->index];

@@ -56,10 +56,6 @@ xf_math xf_math_of_dtype(xf_dtype dtype) {
   return bits == 8 ? XF_MATH_FP8 : bits == 6 ? XF_MATH_FP6 : bits == 4 ? XF_MATH_FP4 : XF_MATH_UNKNOWN;
 }
 
-static bool is_narrow_float(xf_math math) {
-  return math == XF_MATH_FP8 || math == XF_MATH_FP6 || math == XF_MATH_FP4;
-}
-
 static xf_math operand_math(const xf_product *product) {
   xf_math lhs = xf_math_of_dtype(product->lhs_type), rhs = xf_math_of_dtype(product->rhs_type);
   if (!lhs || !rhs) return XF_MATH_UNKNOWN;
@@ -123,7 +119,7 @@ static const char *why_not_eligible(const xf_reading *reading, const xf_product 
 static xf_math widen_for_gpu(const xf_reading *reading, const xf_product *product, xf_math math) {
   const xf_answer *does = reading->target->tensor_cores;
   if (math == XF_MATH_INT4 && does[math] == XF_NO) return XF_MATH_INT8;
-  if (!is_narrow_float(math) || does[math] != XF_NO) return math;
+  if (!xf_is_narrow_float(math) || does[math] != XF_NO) return math;
   reading->op->widened_because =
       xf_format(reading->arena, "this GPU has no %s arithmetic", xf_math_label(math));
   return product->kind == XF_MATRIX_SCALED_DOT ? XF_MATH_BF16 : XF_MATH_F16;
@@ -217,7 +213,7 @@ static void judge_triton(const xf_reading *reading, const xf_product *product) {
     expect(op, XF_NO, declined);
     return;
   }
-  if (is_narrow_float(op->tensor_math)) judge_narrow_triton(reading, product);
+  if (xf_is_narrow_float(op->tensor_math)) judge_narrow_triton(reading, product);
   if (product->algorithm == ALGORITHM_BF16_X9 && xf_jaxlib_is_at_least(reading->target, 0, 9, 0) &&
       !reading->target->is_amd) {
     op->tensor_math = XF_MATH_TF32;
@@ -279,7 +275,7 @@ static void judge_product(const xf_reading *reading, const xf_product *product) 
   if (op->eligible != XF_NO) op->tensor_math = math;
   /* CUDA cores accumulate 16-bit and narrower floats in FP32. */
   op->scalar_math =
-      stored == XF_MATH_F16 || stored == XF_MATH_BF16 || is_narrow_float(stored) ? XF_MATH_F32 : stored;
+      stored == XF_MATH_F16 || stored == XF_MATH_BF16 || xf_is_narrow_float(stored) ? XF_MATH_F32 : stored;
 
   if (op->backend == XF_BACKEND_SCALAR) {
     op->passes = 1;

@@ -29,8 +29,6 @@ void xf_may_overstate(xf_reading *reading, double factor, const char *cause);
 void xf_count_flops(xf_reading *reading, xf_product *product);
 /* An unknown version counts as older than any. */
 bool xf_jaxlib_is_at_least(const xf_target *target, int major, int minor, int patch);
-/* The name that XLA gives the kernel of an instruction of this name. */
-const char *xf_sanitized_name(xf_arena *arena, xf_str name);
 
 /* Each adds the products of one instruction, inside a fusion or not. */
 typedef void xf_product_reader(xf_reading *reading, const xf_instruction *instruction);
