@@ -28,19 +28,6 @@ xf_math xf_math_only(xf_math_set set) {
   return set && !(set & (set - 1)) ? (xf_math)__builtin_ctz(set) : XF_MATH_UNKNOWN;
 }
 
-static size_t position_of(const char *name, const char *const *names, size_t count) {
-  while (--count && !xf_equal(name, names[count])) continue;
-  return count;
-}
-
-xf_answer xf_answer_named(const char *name) {
-  return (xf_answer)position_of(name, ANSWERS, XF_COUNT(ANSWERS));
-}
-
-xf_confidence xf_confidence_named(const char *name) {
-  return (xf_confidence)position_of(name, CONFIDENCES, XF_COUNT(CONFIDENCES));
-}
-
 xf_math xf_math_named(const char *name) {
   xf_math math = XF_MATH_COUNT;
   while (--math && !xf_equal(name, MATH[math].name)) continue;

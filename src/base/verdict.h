@@ -43,8 +43,6 @@ static inline bool xf_is_narrow_float(xf_math math) {
 xf_math xf_math_only(xf_math_set set);
 
 /* A name that is not known reads as unknown. */
-xf_answer xf_answer_named(const char *name);
-xf_confidence xf_confidence_named(const char *name);
 xf_math xf_math_named(const char *name);
 
 #endif

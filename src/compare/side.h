@@ -24,8 +24,6 @@ typedef struct {
   bool is_alignment_open;                  /* neither shapes nor a name tell */
 } xf_side;
 
-typedef XF_VEC(xf_side) xf_sides;
-
 /* What describing the sides of one run needs. */
 typedef struct {
   const xf_run *run;

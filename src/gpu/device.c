@@ -115,7 +115,6 @@ static xf_peak table_peak(const xf_gpu *gpu, const xf_identity *identity, const 
   double hertz = core_hertz(&gpu->stats), top_hertz = hertz * clock_margin(gpu, architecture, board);
   xf_peak peak = {
       .on_tensor_cores = tensor ? gpu->has_tensor_cores : XF_NO,
-      .is_native = tensor || scalar ? XF_YES : XF_NO,
       .tensor = XF_MAX(tensor, 0) * hertz,
       .scalar = XF_MAX(scalar, 0) * hertz,
       .tensor_ceiling = XF_MAX(full, 0) * top_hertz,

@@ -19,7 +19,6 @@ typedef enum { XF_PEAK_UNKNOWN, XF_PEAK_TABLE, XF_PEAK_USER } xf_peak_origin;
 /* Dense FLOP/s of one GPU in one math type. A rate is 0 where it is not known or there is no such unit. */
 typedef struct {
   xf_answer on_tensor_cores; /* whether Tensor Cores do this type at all */
-  xf_answer is_native;       /* whether any unit does */
   double tensor;             /* with a 32-bit accumulator */
   double scalar; /* CUDA cores in this very type; 16-bit inputs with an FP32 accumulator are FP32 */
   /* The most that each could reach by any accumulator, packing or boost: what a rate must pass to be proof.

@@ -92,7 +92,6 @@ typedef struct xf_matrix_op {
   /* The most by which `flops` may exceed what any kernel must execute: 1 if all are surely executed, INFINITY
    * if there is no bound. A rate proves something only after it is divided by this. */
   double overstatement;
-  const char *overstated_by; /* a few words, such as "Winograd or FFT"; NULL if the factor is 1 */
 
   const char *storage_type; /* of the largest product's operands, as HLO spells it; or NULL */
   const char *signature;    /* "dot bf16[8,16] x bf16[16,4]", free of HLO's numbering; never NULL */

@@ -57,8 +57,10 @@ static void runs_are_whole_wherever_their_members_lie(void **state) {
                                "b/1.xplane.pb", "z/2.xplane.pb", "a/1.xplane.pb", NULL};
   for (int in_memory = 0; in_memory < 2; in_memory++) {
     xf_spool spool;
-    assert_true(xf_spool_start(arena, in_memory, &spool) && xf_spool_write(&spool, tar_of(arena, names)) &&
-                xf_spool_flush(&spool));
+    assert_true(xf_spool_start(arena, in_memory, &spool));
+    xf_str tar = tar_of(arena, names);
+    xf_put_bytes(&spool.pending, tar.data, tar.size);
+    assert_true(xf_spool_flush(&spool));
     xf_source source = xf_spool_source(&spool, "all.tgz");
     assert_string_equal(
         runs_in(arena, &source, UINT64_MAX),

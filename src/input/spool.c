@@ -66,14 +66,6 @@ bool xf_spool_settle(xf_spool *spool) {
   return spool->pending.size < XF_STREAM_BLOCK || xf_spool_flush(spool);
 }
 
-bool xf_spool_write(xf_spool *spool, xf_str bytes) {
-  if (spool->fd >= 0 && bytes.size >= XF_STREAM_BLOCK) {
-    return xf_spool_flush(spool) && append_to_file(spool, bytes);
-  }
-  xf_put_bytes(&spool->pending, bytes.data, bytes.size);
-  return xf_spool_settle(spool);
-}
-
 static bool patch(xf_spool *spool, uint64_t offset, xf_str bytes) {
   if (offset >= spool->flushed) {
     memcpy(spool->pending.data + (offset - spool->flushed), bytes.data, bytes.size);

@@ -18,7 +18,6 @@ xf_spool xf_spool_of_descriptor(xf_arena *arena, const char *name, int fd);
 
 static inline uint64_t xf_spool_size(const xf_spool *spool) { return spool->flushed + spool->pending.size; }
 
-bool xf_spool_write(xf_spool *spool, xf_str bytes);
 /* Flushes once enough is pending. */
 bool xf_spool_settle(xf_spool *spool);
 bool xf_spool_flush(xf_spool *spool);

@@ -101,7 +101,8 @@ const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t widt
   return xf_format(arena, "%s/" GAP "%s", xf_str_copy(arena, layer), xf_str_copy(arena, tail));
 }
 
-const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by) {
+/* The name of the group that a kernel is in, or NULL. */
+static const char *group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by) {
   const xf_op *op = xf_op_of(run, kernel);
   const char *name = NULL;
   if (by == XF_BY_SCOPE) name = xf_scope_of(arena, kernel->op_name);
@@ -142,7 +143,7 @@ xf_groups xf_group_run(xf_arena *arena, const xf_run *run, xf_grouping by) {
   xf_map by_name = {0};
   bool *op_is_counted = XF_NEW_ARRAY(scratch, bool, run->ops.count);
   XF_EACH (kernel, run->kernels) {
-    const char *name = xf_group_of(scratch, run, kernel, by);
+    const char *name = group_of(scratch, run, kernel, by);
     size_t *slot = xf_map_slot(scratch, &by_name, xf_str_of(name));
     if (*slot >= growing.count) {
       *slot = growing.count;

@@ -29,8 +29,6 @@ const char *xf_scope_of(xf_arena *arena, const char *op_name);
 /* The layer and the end of an op_name, which say the most, in at most `width` bytes and without the
  * primitive's parameters. NULL for NULL. Not escaped. */
 const char *xf_op_name_shorten(xf_arena *arena, const char *op_name, size_t width);
-/* The name of the group that a kernel is in, or NULL. */
-const char *xf_group_of(xf_arena *arena, const xf_run *run, const xf_kernel *kernel, xf_grouping by);
 
 /* The parts add up to the kernel time. */
 typedef struct {

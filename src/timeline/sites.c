@@ -119,10 +119,7 @@ static xf_site make_site(walk *self, const xf_event *event, const xf_stats *stat
   };
   site.is_kernel = *site.kernel_details;
   site.launch = xf_launch_parse(xf_str_of(site.kernel_details));
-  if (!*site.tf_op) {
-    site.tf_op = text_of(self, stats, XF_STAT_LEVEL_0);
-    site.tf_op_is_level_0 = *site.tf_op;
-  }
+  if (!*site.tf_op) site.tf_op = text_of(self, stats, XF_STAT_LEVEL_0);
   site.in_graph = xf_starts_with(site.hlo_op, "command_buffer") ||
                   (xf_stat_uint(stats, XF_STAT_CUDA_GRAPH_ID, 0) && !*site.hlo_op);
   site.is_whole_graph =

@@ -21,8 +21,7 @@ typedef struct {
   bool is_kernel; /* otherwise a copy, a memset or the like */
   const char *kernel_details, *memcpy_details;
   xf_launch launch;
-  const char *tf_op; /* "Name:Type", or "XlaModule:"; in old profiles, from the stat `level 0` */
-  bool tf_op_is_level_0;
+  const char *tf_op;   /* "Name:Type", or "XlaModule:"; in old profiles, from the stat `level 0` */
   const char *hlo_op;  /* its last part */
   const char *op_name; /* the stat `name` */
   const char *module;

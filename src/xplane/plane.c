@@ -159,7 +159,7 @@ static size_t move_known_first(xf_named_stats *stats) {
 }
 
 static void add_event_type(indexer *self, xf_extent entry, extents *stat_places) {
-  xf_event_type type = {.index = self->plane->event_types.count, .name = "", .display_name = ""};
+  xf_event_type type = {.index = self->plane->event_types.count, .name = ""};
   xf_extent body = {0};
   xf_field field;
   if (!start(self, entry)) return;
@@ -171,7 +171,6 @@ static void add_event_type(indexer *self, xf_extent entry, extents *stat_places)
   stat_places->count = 0;
   while (xf_reader_next(&self->reader, &field)) {
     if (field.number == XF_TYPE_NAME) type.name = load_text(self, &field);
-    if (field.number == XF_TYPE_DISPLAY_NAME) type.display_name = load_text(self, &field);
     if (field.number == XF_TYPE_STAT) *XF_PUSH(self->scratch, *stat_places) = extent_of(self, &field);
   }
   add_stats(self, stat_places, &type.stats);
@@ -203,7 +202,7 @@ bool xf_plane_index(xf_arena *arena, xf_plane *plane) {
   indexer self = {arena, xf_arena_child(arena), plane};
   plane->name = "";
   *XF_PUSH(arena, plane->stat_types) = (xf_stat_type){.name = {"", 0}};
-  *XF_PUSH(arena, plane->event_types) = (xf_event_type){.name = "", .display_name = ""};
+  *XF_PUSH(arena, plane->event_types) = (xf_event_type){.name = ""};
 
   read_outline(&self);
   plane->stat_index =

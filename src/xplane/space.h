@@ -21,7 +21,7 @@ typedef XF_VEC(xf_named_stat) xf_named_stats;
 typedef struct {
   uint64_t id;
   size_t index; /* in the plane's event_types, for tables that a caller keeps beside them */
-  const char *name, *display_name;
+  const char *name;
   xf_named_stats stats;
   size_t known_stats; /* so many come first: the last of each kind but XF_STAT_OTHER */
 } xf_event_type;

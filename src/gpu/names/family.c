@@ -44,7 +44,8 @@ static void blank_out(char *text, size_t size, const char *word) {
     memset(text + at, '-', strlen(word));
 }
 
-bool xf_has_matrix_word(xf_str base) {
+/* Whether a name holds a word such as "gemm" or "attention", in any case. */
+static bool has_matrix_word(xf_str base) {
   char buffer[256];
   xf_str text = lower_case(base, buffer);
   for (const char *const *word = XF_ANY_OF("conver", "gamma", "ilinear", "_linear1d"); *word; word++)
@@ -68,7 +69,7 @@ static bool fits(const xf_rule *rule, const xf_symbol *symbol) {
   return (!rule->scopes || xf_glob_any(rule->scopes, symbol->scope)) &&
          (!rule->bases || xf_glob_any(rule->bases, symbol->base)) &&
          (!rule->marks || xf_find_any(rule->marks, symbol->arguments)) &&
-         !(rule->unless_matrix_word && xf_has_matrix_word(symbol->base)) &&
+         !(rule->unless_matrix_word && has_matrix_word(symbol->base)) &&
          !(rule->role == XF_ROLE_PRODUCT && rule->uses_tensor_core == XF_NO &&
            names_matrix_instruction(symbol->base));
 }

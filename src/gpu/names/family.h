@@ -41,9 +41,6 @@ extern const xf_rule XF_ATTENTION_RULES[], XF_NVIDIA_RULES[], XF_ROCM_RULES[], X
 
 #define XF_MATH_16_BIT (XF_MATH_BIT(XF_MATH_F16) | XF_MATH_BIT(XF_MATH_BF16))
 
-/* Whether a name holds a word such as "gemm" or "attention", in any case. */
-bool xf_has_matrix_word(xf_str base);
-
 /* A set of that one type; empty for unknown. */
 static inline xf_math_set xf_math_set_of(xf_math math) {
   return math == XF_MATH_UNKNOWN ? 0 : XF_MATH_BIT(math);

@@ -35,7 +35,7 @@ static void count(xf_reading *reading, xf_product *product, const attention *mas
                       : xf_add(product->k, mask->value_size);
   product->flops = xf_mul(xf_mul(2, product->batch), xf_mul(visible_scores(product, mask), depth));
   if (mask->depends_on_data || (mask->window > 0 && !mask->is_causal))
-    xf_may_overstate(reading, INFINITY, "masked or packed sequences, counted at their full length");
+    xf_may_overstate(reading, INFINITY); /* masked or packed sequences, counted at their full length */
 }
 
 static int64_t last_dim(const xf_instruction *instruction) {

@@ -38,8 +38,7 @@ static void bound_savings(xf_reading *reading, const tensors *of, const Xf__Hlo_
     int64_t to = xf_shape_dim(of->output, dims->output_spatial[i]);
     if (from > 0 && to > from) factor *= (double)to / from;
   }
-  xf_may_overstate(reading, factor * reading->op->overstatement,
-                   window > 1 ? "Winograd, FFT or taps on padding" : "taps on padding");
+  xf_may_overstate(reading, factor * reading->op->overstatement); /* Winograd, FFT, taps on padding */
 }
 
 void xf_read_convolution(xf_reading *reading, const xf_instruction *convolution) {

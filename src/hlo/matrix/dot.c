@@ -50,7 +50,7 @@ static void measure(xf_reading *reading, xf_product *product, const dot_axes *di
   int64_t lhs_k = extent(lhs, dims->lhs_contracting, true), rhs_k = extent(rhs, dims->rhs_contracting, true);
   if (lhs_k != rhs_k) {
     if (!is_sparse(product->instruction) || lhs_k <= 0 || rhs_k <= 0) return;
-    xf_may_overstate(reading, (double)XF_MAX(lhs_k, rhs_k) / XF_MIN(lhs_k, rhs_k), "structured sparsity");
+    xf_may_overstate(reading, (double)XF_MAX(lhs_k, rhs_k) / XF_MIN(lhs_k, rhs_k)); /* structured sparsity */
   }
   product->batch = extent(lhs, dims->lhs_batch, true);
   product->k = XF_MAX(lhs_k, rhs_k);
@@ -58,7 +58,7 @@ static void measure(xf_reading *reading, xf_product *product, const dot_axes *di
   product->n = extent(rhs, dims->rhs_batch | dims->rhs_contracting | dims->rhs_group, false);
   xf_count_flops(reading, product);
   if (product->kind == XF_MATRIX_RAGGED_DOT)
-    xf_may_overstate(reading, INFINITY, "ragged groups, counted by their capacity");
+    xf_may_overstate(reading, INFINITY); /* ragged groups, counted by their capacity */
 }
 
 void xf_read_dot(xf_reading *reading, const xf_instruction *dot) {

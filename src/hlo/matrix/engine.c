@@ -53,5 +53,5 @@ void xf_read_engine_grouped_gemm(xf_reading *reading, const xf_instruction *call
   product->n = xf_ffi_int(call->backend_config, "N", XF_UNKNOWN_AMOUNT);
   product->k = xf_ffi_int(call->backend_config, "K", XF_UNKNOWN_AMOUNT);
   xf_count_flops(reading, product);
-  xf_may_overstate(reading, INFINITY, "ragged groups, counted by their capacity");
+  xf_may_overstate(reading, INFINITY); /* ragged groups, counted by their capacity */
 }

@@ -33,7 +33,8 @@ static void read_inner(xf_reading *reading, const xf_instruction *inner) {
     case XF_HLO_SCALED_DOT:
     case XF_HLO_RAGGED_DOT:
       xf_read_dot(reading, inner);
-      if (is_sliced(inner)) xf_may_overstate(reading, INFINITY, "a result of which only a slice is computed");
+      if (is_sliced(inner))
+        xf_may_overstate(reading, INFINITY); /* a result of which only a slice is computed */
       break;
     case XF_HLO_CONVOLUTION: xf_read_convolution(reading, inner); break;
     case XF_HLO_MULTIPLY:

@@ -37,20 +37,18 @@ xf_product *xf_add_product(xf_reading *reading, xf_matrix_kind kind, const xf_in
   return product;
 }
 
-void xf_may_overstate(xf_reading *reading, double factor, const char *cause) {
-  if (factor <= reading->op->overstatement) return;
-  reading->op->overstatement = factor;
-  reading->op->overstated_by = cause;
+void xf_may_overstate(xf_reading *reading, double factor) {
+  if (!(factor <= reading->op->overstatement)) reading->op->overstatement = factor;
 }
 
 void xf_count_flops(xf_reading *reading, xf_product *product) {
   product->flops = xf_mul(xf_mul(2, product->batch), xf_mul(xf_mul(product->m, product->n), product->k));
   if (product->lhs_type == XF_DTYPE_C64 || product->lhs_type == XF_DTYPE_C128) {
     product->flops = xf_mul(product->flops, 4);
-    xf_may_overstate(reading, 4.0 / 3, "a complex product in three multiplications");
+    xf_may_overstate(reading, 4.0 / 3); /* a complex product in three multiplications */
   }
   if (product->lhs && (product->lhs->shape->is_dynamic || product->rhs->shape->is_dynamic))
-    xf_may_overstate(reading, INFINITY, "dynamic shapes, counted by their bounds");
+    xf_may_overstate(reading, INFINITY); /* dynamic shapes, counted by their bounds */
 }
 
 bool xf_jaxlib_is_at_least(const xf_target *target, int major, int minor, int patch) {

@@ -24,7 +24,7 @@ const cJSON *xf_config_member(const cJSON *config, const char *wrapper);
 xf_product *xf_add_product(xf_reading *reading, xf_matrix_kind kind, const xf_instruction *instruction,
                            size_t rhs);
 /* Records that a product's FLOPs may be `factor` times what is executed. */
-void xf_may_overstate(xf_reading *reading, double factor, const char *cause);
+void xf_may_overstate(xf_reading *reading, double factor);
 /* Sets a product's FLOPs from its sizes and types. */
 void xf_count_flops(xf_reading *reading, xf_product *product);
 /* An unknown version counts as older than any. */
