@@ -10,7 +10,7 @@ sources += files(
   'evidence/rate.c',
   'executions.c',
   'graphs/align.c',
-  'graphs/boards.c',
+  'graphs/lineups.c',
   'graphs/fit.c',
   'graphs/judge.c',
   'graphs/recovery.c',

@@ -1,14 +1,14 @@
 sources += files(
+  'actions.c',
   'call.c',
   'compare.c',
-  'deeds.c',
-  'library.c',
   'lookup.c',
   'outcome.c',
   'render.c',
   'report.c',
   'run.c',
   'search.c',
+  'standalone.c',
 )
 
 unit_tests += {'api': files('api_test.c')}

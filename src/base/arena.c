@@ -47,7 +47,7 @@ struct xf_arena {
 typedef struct {
   xf_arena arena;
   xf_task task;
-  xf_tree tree;
+  xf_arena_tree tree;
 } root;
 
 xf_arena *xf_arena_root(const xplanefix_options *options) {
@@ -99,7 +99,7 @@ static void refund(const xf_arena *arena, size_t size) {
 
 static void charge(xf_arena *arena, size_t size) {
   if (size > SIZE_MAX / 4) xf_out_of_memory(arena);
-  xf_tree *tree = arena->task->tree;
+  xf_arena_tree *tree = arena->task->tree;
   if (atomic_fetch_add(&tree->held_bytes, size) + size <= tree->options.max_memory) return;
   refund(arena, size);
   xf_unwind(arena, XPLANEFIX_ERROR_LIMIT,

@@ -15,11 +15,11 @@ typedef struct {
   atomic_int spare_threads;
   pthread_mutex_t callback_lock;
   uint64_t done_bytes, expected_bytes; /* under the lock */
-} xf_tree;
+} xf_arena_tree;
 
 /* One for the root, and one for each thread of an xf_parallel. */
 typedef struct xf_task {
-  xf_tree *tree;
+  xf_arena_tree *tree;
   struct xf_task *parent;
   bool has_ended;
   jmp_buf *guard;

@@ -104,7 +104,7 @@ static bool run_in_turn(xf_arena *arena, size_t count, xf_indexed_job *job, void
 }
 
 bool xf_parallel(xf_arena *arena, size_t count, xf_indexed_job *job, void *data) {
-  xf_tree *tree = xf_task_of(arena)->tree;
+  xf_arena_tree *tree = xf_task_of(arena)->tree;
   size_t hired = count < tree->options.threads ? count : tree->options.threads;
   if (hired <= 1) return run_in_turn(arena, count, job, data);
 

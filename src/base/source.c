@@ -13,6 +13,11 @@ xf_source xf_source_of_memory(const char *name, xf_str bytes) {
   return (xf_source){.name = name, .memory = bytes.data ? bytes.data : "", .fd = -1, .size = bytes.size};
 }
 
+xf_source xf_source_part(const xf_source *source, const char *name, uint64_t offset, uint64_t size) {
+  if (source->memory) return xf_source_of_memory(name, (xf_str){source->memory + offset, (size_t)size});
+  return (xf_source){.name = name, .fd = source->fd, .start = source->start + offset, .size = size};
+}
+
 bool xf_source_open(xf_arena *arena, const char *path, xf_source *source) {
   /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
   int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

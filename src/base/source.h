@@ -19,6 +19,8 @@ typedef struct {
 } xf_extent;
 
 xf_source xf_source_of_memory(const char *name, xf_str bytes);
+/* A part of a source, under another name. */
+xf_source xf_source_part(const xf_source *source, const char *name, uint64_t offset, uint64_t size);
 /* Opens a regular file, which stays open as long as the arena. */
 bool xf_source_open(xf_arena *arena, const char *path, xf_source *source);
 /* Exactly `size` bytes. Several threads may read one source. */

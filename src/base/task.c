@@ -109,7 +109,7 @@ void xf_check_limit(xf_arena *arena, xf_limit limit, uint64_t amount, const char
 }
 
 void xf_log(xf_arena *arena, const char *format, ...) {
-  xf_tree *tree = xf_task_of(arena)->tree;
+  xf_arena_tree *tree = xf_task_of(arena)->tree;
   if (!tree->options.log) return;
   char line[2048];
   va_list arguments;
@@ -122,14 +122,14 @@ void xf_log(xf_arena *arena, const char *format, ...) {
 }
 
 void xf_progress_expect(xf_arena *arena, uint64_t bytes) {
-  xf_tree *tree = xf_task_of(arena)->tree;
+  xf_arena_tree *tree = xf_task_of(arena)->tree;
   pthread_mutex_lock(&tree->callback_lock);
   tree->expected_bytes += bytes;
   pthread_mutex_unlock(&tree->callback_lock);
 }
 
 void xf_progress(xf_arena *arena, uint64_t bytes) {
-  xf_tree *tree = xf_task_of(arena)->tree;
+  xf_arena_tree *tree = xf_task_of(arena)->tree;
   if (!tree->options.progress) return;
   pthread_mutex_lock(&tree->callback_lock);
   tree->done_bytes += bytes;

@@ -6,7 +6,7 @@
 #include "gpu/device.h"
 #include "model/finding_codes.h"
 #include "model/group.h"
-#include "model/select.h"
+#include "model/pattern.h"
 
 #define SURER "`xplane-fix explain` says what would settle it"
 

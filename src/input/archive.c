@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "input/files.h"
 #include "input/format.h"
-#include "input/library.h"
+#include "input/libarchive.h"
 #include "input/path.h"
 #include "input/spool.h"
 
@@ -34,25 +34,25 @@ struct xf_archive {
   bool has_early;
 
   size_t next_late; /* the first profile that is left to the second pass; XF_NONE if none is */
-  xf_library *second_pass;
+  xf_libarchive *second_pass;
   uint64_t second_ordinal;
   xf_arena *late_arena;
   xf_spool late;
   size_t late_waiting; /* profiles in `late` whose runs are yet to be handed out */
 };
 
-static xf_library *start_pass(xf_archive *self, xf_arena *arena) {
-  if (!xf_format_is_compressed(self->format)) return xf_library_of_source(arena, &self->source);
+static xf_libarchive *start_pass(xf_archive *self, xf_arena *arena) {
+  if (!xf_format_is_compressed(self->format)) return xf_libarchive_of_source(arena, &self->source);
   xf_stream *stream = xf_format_unpack(arena, &self->source, self->format);
-  return stream ? xf_library_of_stream(stream) : NULL;
+  return stream ? xf_libarchive_of_stream(stream) : NULL;
 }
 
 /* A zip's members are packed one by one, so damage to one costs only its run. */
-static bool unpack(xf_archive *self, xf_library *library, profile *item, xf_spool *spool) {
+static bool unpack(xf_archive *self, xf_libarchive *library, profile *item, xf_spool *spool) {
   item->spool = spool;
   item->offset = xf_spool_size(spool);
   item->is_ready = true;
-  bool ok = xf_spool_drain(spool, xf_library_data(library, item->label));
+  bool ok = xf_spool_drain(spool, xf_libarchive_data(library, item->label));
   item->size = xf_spool_size(spool) - item->offset;
   if (ok) return true;
   const xplanefix_error *error = xf_error(self->arena);
@@ -106,7 +106,7 @@ static void follow_link(xf_archive *self, const xf_member *member, profile *item
                 item->label);
 }
 
-static bool take_member(xf_archive *self, xf_library *library, const xf_member *member, uint64_t ordinal,
+static bool take_member(xf_archive *self, xf_libarchive *library, const xf_member *member, uint64_t ordinal,
                         uint64_t room) {
   profile *item = add_profile(self, without_root(member->name), ordinal);
   if (member->is_link || member->same_as) {
@@ -131,10 +131,10 @@ static bool take_member(xf_archive *self, xf_library *library, const xf_member *
 }
 
 static bool list(xf_archive *self, xf_arena *scratch, uint64_t room) {
-  xf_library *library = start_pass(self, scratch);
+  xf_libarchive *library = start_pass(self, scratch);
   if (!library) return false;
   xf_member member;
-  for (uint64_t ordinal = 1; xf_library_next(library, &member); ordinal++) {
+  for (uint64_t ordinal = 1; xf_libarchive_next(library, &member); ordinal++) {
     if (!member.name) return !self->has_early || xf_spool_flush(&self->early);
     xf_check_limit(scratch, XF_LIMIT_COUNT, ordinal, self->source.name, "archive members");
     if (is_wanted(&member) && !take_member(self, library, &member, ordinal, room)) return false;
@@ -173,7 +173,7 @@ static bool seek_member(xf_archive *self, uint64_t ordinal) {
   if (!self->second_pass) self->second_pass = start_pass(self, self->arena);
   if (!self->second_pass) return false;
   for (xf_member member; self->second_ordinal < ordinal; self->second_ordinal++) {
-    if (!xf_library_next(self->second_pass, &member)) return false;
+    if (!xf_libarchive_next(self->second_pass, &member)) return false;
     if (!member.name)
       return xf_fail(self->arena, XPLANEFIX_ERROR_INPUT, "%s changed while it was read", self->source.name);
   }

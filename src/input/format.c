@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "base/vec.h"
-#include "input/library.h"
+#include "input/libarchive.h"
 
 enum { TAR_HEADER = 512, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, HEAD_SIZE = 1024 };
 
@@ -68,7 +68,7 @@ xf_stream *xf_format_unpack(xf_arena *arena, const xf_source *source, xf_format_
     case XF_FORMAT_GZIP: return xf_stream_decode(stream, XF_CODEC_GZIP);
     case XF_FORMAT_ZSTD: return xf_stream_decode(stream, XF_CODEC_ZSTD);
     case XF_FORMAT_XZ:
-    case XF_FORMAT_BZIP2: return xf_library_decode(stream);
+    case XF_FORMAT_BZIP2: return xf_libarchive_decode(stream);
     default: return stream;
   }
 }

@@ -4,7 +4,7 @@ sources += files(
   'format.c',
   'highway.c',
   'input.c',
-  'library.c',
+  'libarchive.c',
   'merge.c',
   'path.c',
   'renumber.c',

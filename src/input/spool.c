@@ -125,8 +125,3 @@ xf_source xf_spool_source(const xf_spool *spool, const char *name) {
   if (spool->fd < 0) return xf_source_of_memory(name, xf_buffer_view(&spool->pending));
   return (xf_source){.name = name, .fd = spool->fd, .size = spool->flushed};
 }
-
-xf_source xf_source_part(const xf_source *source, const char *name, uint64_t offset, uint64_t size) {
-  if (source->memory) return xf_source_of_memory(name, (xf_str){source->memory + offset, (size_t)size});
-  return (xf_source){.name = name, .fd = source->fd, .start = source->start + offset, .size = size};
-}

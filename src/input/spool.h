@@ -31,8 +31,6 @@ bool xf_spool_end_message(xf_spool *spool, uint64_t start);
 
 /* All that was flushed. In memory it holds until the next write. */
 xf_source xf_spool_source(const xf_spool *spool, const char *name);
-/* A part of a source, under another name. */
-xf_source xf_source_part(const xf_source *source, const char *name, uint64_t offset, uint64_t size);
 
 /* False with errno set. */
 bool xf_write_all(int fd, xf_str bytes);

@@ -13,17 +13,4 @@ typedef struct {
  * nothing matches, it has no kernels, and `no_kernels` names what there is to choose from. */
 xf_run xf_select(xf_arena *arena, const xf_run *run, xf_selection selection);
 
-/* The texts of a kernel and of its op in which a PATTERN is looked for. */
-typedef enum {
-  XF_IN_KERNEL_NAME = 1,
-  XF_IN_MODULE = 2,
-  XF_IN_HLO_OP = 4,
-  XF_IN_OP_NAME = 8,
-  XF_IN_SOURCE = 16,
-  XF_IN_SIGNATURE = 32,
-} xf_place;
-
-/* The set of those that match. With the pattern "*", those that it has. */
-unsigned xf_places_matching(const xf_run *run, const xf_kernel *kernel, const char *pattern);
-
 #endif

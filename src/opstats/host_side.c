@@ -16,7 +16,7 @@ const xf_host_side *xf_host_side_read(xf_arena *arena, const xf_host_analysis *h
   xf_arena *scratch = xf_arena_child(arena);
   const xf_gpu_timeline **gpus = XF_NEW_ARRAY(scratch, const xf_gpu_timeline *, host->gpus.count);
   for (size_t i = 0; i < host->gpus.count; i++) gpus[i] = &host->gpus.items[i].timeline;
-  xf_groups groups;
+  xf_step_groups groups;
   bool ok = xf_threads_read(arena, host->space, &side->ops, scratch, &groups) &&
             xf_steps_read(arena, host->space, &groups, gpus, host->gpus.count, &side->steps);
   xf_arena_free(scratch);

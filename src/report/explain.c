@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/checked.h"
-#include "model/select.h"
+#include "model/pattern.h"
 #include "report/sections.h"
 
 enum { OP_MARGIN = 2, KERNEL_MARGIN = 4, VALUE_COLUMN = 18 };

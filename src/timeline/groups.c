@@ -231,7 +231,8 @@ static int by_correlation_id(const void *a, const void *b) {
                     ((const xf_grouped_launch *)b)->correlation_id);
 }
 
-xf_groups xf_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads, size_t count) {
+xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads,
+                                      size_t count) {
   xf_arena *scratch = xf_arena_child(arena);
   grouping g = {.arena = scratch, .graph = {scratch}};
   for (size_t i = 0; i < count; i++) add_thread(&g, &threads[i]);
@@ -239,7 +240,7 @@ xf_groups xf_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_link
   const uint32_t *group = label_groups(&g, tie_iterations(&g));
   const uint32_t *eagerness = label_eagerness(&g);
 
-  xf_groups groups = {.eager_types = XF_NEW_ARRAY(arena, bool, host->event_types.count)};
+  xf_step_groups groups = {.eager_types = XF_NEW_ARRAY(arena, bool, host->event_types.count)};
   XF_EACH (t, g.threads) {
     XF_EACH (op, t->links->ops) groups.eager_types[op->key] |= eagerness[t->base + op->node] == IN_EAGER_OP;
     XF_EACH (launch, t->links->launches) {
@@ -260,7 +261,8 @@ static bool has_id_up_to(const void *launch, const void *correlation_id) {
 }
 
 /* Of several launches with one id, the last counts. */
-const xf_grouped_launch *xf_groups_launch(const xf_groups *groups, uint64_t correlation_id, size_t *hint) {
+const xf_grouped_launch *xf_step_groups_launch(const xf_step_groups *groups, uint64_t correlation_id,
+                                               size_t *hint) {
   const xf_grouped_launch *all = groups->launches.items;
   size_t low = 0, high = groups->launches.count, near = 8;
   if (*hint < high && all[*hint].correlation_id <= correlation_id) low = *hint + 1;

@@ -15,16 +15,18 @@ typedef struct __attribute__((packed, aligned(4))) {
 typedef struct {
   XF_VEC(xf_grouped_launch) launches; /* by correlation id; only those that have a group or are eager */
   bool *eager_types;                  /* beside the host plane's event types */
-} xf_groups;
+} xf_step_groups;
 
 /* Whether all planes were saved with their steps, as by older TensorFlow. */
 bool xf_space_is_grouped(const xf_space *space);
 /* False if the names in the profile show that grouping would find nothing, or that XProf would not try. */
 bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host);
 
-xf_groups xf_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads, size_t count);
+xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads,
+                                      size_t count);
 
 /* NULL if there is none. `hint` starts as 0, and makes look-ups in ascending order fast. */
-const xf_grouped_launch *xf_groups_launch(const xf_groups *groups, uint64_t correlation_id, size_t *hint);
+const xf_grouped_launch *xf_step_groups_launch(const xf_step_groups *groups, uint64_t correlation_id,
+                                               size_t *hint);
 
 #endif

@@ -39,7 +39,7 @@ static void add_stretch(stretches *found, uint64_t group, xf_span span) {
   keep_longer(&found->spans.items[*at], span);
 }
 
-static void take_saved_stretches(stretches *found, xf_stream *streams, size_t count) {
+static void take_saved_stretches(stretches *found, xf_gpu_stream *streams, size_t count) {
   for (size_t i = 0; i < count; i++) {
     if (!streams[i].marks_steps) continue;
     XF_EACH (event, streams[i].events) add_stretch(found, event->group, xf_stream_event_span(event));
@@ -48,7 +48,7 @@ static void take_saved_stretches(stretches *found, xf_stream *streams, size_t co
 }
 
 /* An event whose launch is in no step joins the step that is running. */
-static void derive_stretches(stretches *found, xf_stream *streams, size_t count) {
+static void derive_stretches(stretches *found, xf_gpu_stream *streams, size_t count) {
   xf_stream_merge merge = xf_stream_merge_start(found->arena, streams, count);
   uint64_t group = XF_UNGROUPED;
   xf_span stretch = {0};
@@ -80,7 +80,7 @@ static uint64_t step_of(open_steps *steps, const stretches *found, uint64_t grou
 }
 
 /* From here on, the `group` of each event of one GPU is its place among the open steps. */
-static void place_events(open_steps *steps, xf_stream *streams, size_t count, bool is_grouped) {
+static void place_events(open_steps *steps, xf_gpu_stream *streams, size_t count, bool is_grouped) {
   stretches found = {xf_arena_child(steps->arena)};
   take_saved_stretches(&found, streams, count);
   if (!is_grouped) derive_stretches(&found, streams, count);
@@ -106,7 +106,7 @@ static void count_until(open_step *open, uint64_t moment) {
 }
 
 /* All GPUs count as one: a moment is busy if any of them is. */
-static void break_down(open_steps *steps, const xf_streams *streams) {
+static void break_down(open_steps *steps, const xf_gpu_streams *streams) {
   if (steps->all.count == 0) return;
   xf_stream_merge merge = xf_stream_merge_start(steps->arena, streams->items, streams->count);
   for (const xf_stream_event *event; (event = xf_stream_merge_next(&merge));) {
@@ -136,8 +136,8 @@ static void keep_whole_steps(xf_arena *arena, const open_steps *found, xf_steps 
   memmove(result->steps.items, result->steps.items + 1, result->steps.count * sizeof(xf_step));
 }
 
-static void mark_eager_sites(xf_arena *arena, const xf_streams *streams, const xf_gpu_timeline *const *gpus,
-                             bool **eager_sites) {
+static void mark_eager_sites(xf_arena *arena, const xf_gpu_streams *streams,
+                             const xf_gpu_timeline *const *gpus, bool **eager_sites) {
   XF_EACH (stream, *streams)
     XF_EACH (site, stream->eager_sites) {
       bool **marks = &eager_sites[stream->gpu];
@@ -146,7 +146,7 @@ static void mark_eager_sites(xf_arena *arena, const xf_streams *streams, const x
     }
 }
 
-bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *groups,
+bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_step_groups *groups,
                    const xf_gpu_timeline *const *gpus, size_t count, xf_steps *steps) {
   *steps = (xf_steps){.eager_sites = XF_NEW_ARRAY(arena, bool *, count)};
   bool has_groups = groups->launches.count > 0, is_grouped = xf_space_is_grouped(space);
@@ -154,7 +154,7 @@ bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *grou
     has_groups |= (gpus[i]->plane->stat_kinds & XF_STAT_BIT(XF_STAT_GROUP_ID)) != 0;
   if (!has_groups) return true;
   open_steps found = {xf_arena_child(arena)};
-  xf_streams streams;
+  xf_gpu_streams streams;
   bool ok = xf_streams_read(found.arena, is_grouped ? NULL : groups, gpus, count, &streams);
   if (ok) {
     for (size_t first = 0, end = 0; first < streams.count; first = end) {

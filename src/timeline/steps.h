@@ -28,7 +28,7 @@ typedef struct {
   bool **eager_sites;    /* for each GPU, beside its sites; NULL where no launch was eager */
 } xf_steps;
 
-bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_groups *groups,
+bool xf_steps_read(xf_arena *arena, const xf_space *space, const xf_step_groups *groups,
                    const xf_gpu_timeline *const *gpus, size_t count, xf_steps *steps);
 
 #endif

@@ -8,10 +8,10 @@
 #define STEPS_LINE_ID 0xdeadbeefU
 
 typedef struct {
-  const xf_groups *groups;
+  const xf_step_groups *groups;
   const xf_gpu_timeline *const *gpus;
   uint8_t **activities; /* for each GPU, beside its event types */
-  xf_stream *streams;
+  xf_gpu_stream *streams;
 } stream_walk;
 
 /* By XProf's rules, so that its step-time graph stays as it was. */
@@ -38,7 +38,7 @@ static int by_start(const void *a, const void *b) {
   return XF_COMPARE(((const xf_stream_event *)a)->start, ((const xf_stream_event *)b)->start);
 }
 
-static void sort_events(xf_arena *arena, xf_stream *stream) {
+static void sort_events(xf_arena *arena, xf_gpu_stream *stream) {
   for (size_t i = 1; i < stream->events.count; i++) {
     if (stream->events.items[i].start >= stream->events.items[i - 1].start) continue;
     XF_SORT(arena, stream->events, by_start);
@@ -47,7 +47,7 @@ static void sort_events(xf_arena *arena, xf_stream *stream) {
 }
 
 static void note_eager(xf_arena *arena, xf_cursor *cursor, const xf_gpu_timeline *gpu, const xf_event *event,
-                       xf_int_map *known, xf_stream *stream) {
+                       xf_int_map *known, xf_gpu_stream *stream) {
   size_t site = xf_site_of(gpu, cursor, event, XF_NONE);
   if (site == XF_NONE || xf_int_map_get(known, site) != XF_NONE) return;
   *xf_int_map_slot(cursor->arena, known, site) = 0;
@@ -56,7 +56,7 @@ static void note_eager(xf_arena *arena, xf_cursor *cursor, const xf_gpu_timeline
 
 static bool read_stream(xf_arena *arena, void *data, size_t index) {
   const stream_walk *walk = data;
-  xf_stream stream = walk->streams[index];
+  xf_gpu_stream stream = walk->streams[index];
   const xf_gpu_timeline *gpu = walk->gpus[stream.gpu];
   xf_stat_set wanted =
       XF_STAT_BIT(XF_STAT_CORRELATION_ID) | XF_STAT_BIT(XF_STAT_GROUP_ID) | XF_STAT_BIT(XF_STAT_SHAPE);
@@ -75,7 +75,7 @@ static bool read_stream(xf_arena *arena, void *data, size_t index) {
     if (!walk->groups && group == XF_UNGROUPED) continue;
     if (walk->groups && activity != XF_ACTIVITY_COUNT) {
       const xf_grouped_launch *launch =
-          xf_groups_launch(walk->groups, xf_stat_uint(&stats, XF_STAT_CORRELATION_ID, 0), &hint);
+          xf_step_groups_launch(walk->groups, xf_stat_uint(&stats, XF_STAT_CORRELATION_ID, 0), &hint);
       if (launch && launch->group != XF_NO_GROUP) group = launch->group;
       if (launch && launch->is_eager) note_eager(arena, &cursor, gpu, &event, &known_eager, &stream);
     }
@@ -88,10 +88,10 @@ static bool read_stream(xf_arena *arena, void *data, size_t index) {
   return !cursor.failed;
 }
 
-bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_timeline *const *gpus,
-                     size_t count, xf_streams *streams) {
+bool xf_streams_read(xf_arena *arena, const xf_step_groups *groups, const xf_gpu_timeline *const *gpus,
+                     size_t count, xf_gpu_streams *streams) {
   stream_walk walk = {groups, gpus, XF_NEW_ARRAY(arena, uint8_t *, count)};
-  *streams = (xf_streams){0};
+  *streams = (xf_gpu_streams){0};
   for (size_t gpu = 0; gpu < count; gpu++) {
     const xf_plane *plane = gpus[gpu]->plane;
     walk.activities[gpu] = XF_NEW_ARRAY(arena, uint8_t, plane->event_types.count);
@@ -100,14 +100,14 @@ bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_time
     XF_EACH (line, plane->lines) {
       bool marks_steps = (uint32_t)line->id == STEPS_LINE_ID;
       if (marks_steps || !xf_line_is_derived(line))
-        *XF_PUSH(arena, *streams) = (xf_stream){gpu, line, marks_steps};
+        *XF_PUSH(arena, *streams) = (xf_gpu_stream){gpu, line, marks_steps};
     }
   }
   walk.streams = streams->items;
   return xf_parallel(arena, streams->count, read_stream, &walk);
 }
 
-xf_stream_merge xf_stream_merge_start(xf_arena *arena, xf_stream *streams, size_t count) {
+xf_stream_merge xf_stream_merge_start(xf_arena *arena, xf_gpu_stream *streams, size_t count) {
   xf_stream_merge merge = {arena, streams, XF_NEW_ARRAY(arena, size_t, count), .current = XF_NONE};
   for (size_t i = 0; i < count; i++) {
     if (streams[i].events.count)

@@ -23,25 +23,25 @@ typedef struct {
   bool marks_steps;               /* it is the line "Steps" of a profile that was saved grouped */
   XF_VEC(xf_stream_event) events; /* by start */
   xf_indices eager_sites;
-} xf_stream;
+} xf_gpu_stream;
 
-typedef XF_VEC(xf_stream) xf_streams;
+typedef XF_VEC(xf_gpu_stream) xf_gpu_streams;
 
 /* By GPU. An event is in the group of its launch, or else in the one it was saved with. `groups` is NULL
  * for a profile that was saved grouped. */
-bool xf_streams_read(xf_arena *arena, const xf_groups *groups, const xf_gpu_timeline *const *gpus,
-                     size_t count, xf_streams *streams);
+bool xf_streams_read(xf_arena *arena, const xf_step_groups *groups, const xf_gpu_timeline *const *gpus,
+                     size_t count, xf_gpu_streams *streams);
 
 /* The events of several streams in the order of their starts. */
 typedef struct {
   xf_arena *arena;
-  xf_stream *streams;
+  xf_gpu_stream *streams;
   size_t *places;
   xf_heap next;
   size_t current;
 } xf_stream_merge;
 
-xf_stream_merge xf_stream_merge_start(xf_arena *arena, xf_stream *streams, size_t count);
+xf_stream_merge xf_stream_merge_start(xf_arena *arena, xf_gpu_stream *streams, size_t count);
 /* NULL at the end. */
 xf_stream_event *xf_stream_merge_next(xf_stream_merge *merge);
 

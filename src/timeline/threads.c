@@ -190,8 +190,8 @@ static void merge_threads(xf_arena *arena, const host_walk *host, const bool *ea
 }
 
 bool xf_threads_read(xf_arena *arena, const xf_space *space, xf_host_ops *ops, xf_arena *groups_arena,
-                     xf_groups *groups) {
-  *groups = (xf_groups){0};
+                     xf_step_groups *groups) {
+  *groups = (xf_step_groups){0};
   const xf_plane *plane = xf_space_plane(space, "/host:CPU");
   if (!plane) return true;
   xf_arena *scratch = xf_arena_child(arena);
@@ -205,7 +205,7 @@ bool xf_threads_read(xf_arena *arena, const xf_space *space, xf_host_ops *ops, x
   bool ok = true;
   if (classify_types(&host) || host.wanted || host.links) {
     ok = xf_parallel(scratch, count, read_thread, &host);
-    if (ok && host.links) *groups = xf_groups_resolve(groups_arena, plane, host.links, count);
+    if (ok && host.links) *groups = xf_step_groups_resolve(groups_arena, plane, host.links, count);
     if (ok) merge_threads(arena, &host, groups->eager_types, ops);
   } else {
     ops->threads += count;

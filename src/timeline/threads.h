@@ -8,6 +8,6 @@
 /* `ops` is added to, on `arena`. `groups` is allocated from `groups_arena`, since it is large and soon done
  * with, and is left empty unless the profile needs grouping. */
 bool xf_threads_read(xf_arena *arena, const xf_space *space, xf_host_ops *ops, xf_arena *groups_arena,
-                     xf_groups *groups);
+                     xf_step_groups *groups);
 
 #endif

@@ -20,7 +20,7 @@ typedef XF_VEC(node) nodes;
 
 typedef struct {
   xf_arena *arena;
-  xf_board *board;
+  xf_lineup *lineup;
   const xf_slot *slots;
   const xf_observation *seen;
   nodes lattice, column;
@@ -40,7 +40,7 @@ static size_t expected_in(const aligner *self, size_t first, size_t end) {
 static int way_cost(const aligner *self, size_t next, size_t slot, bool is_concurrent) {
   const xf_slot *slots = self->slots;
   if (slot >= next) return capped(expected_in(self, next, slot)) / (is_concurrent ? 4 : 1);
-  const xf_loop *loops = self->board->schedule->loops.items, *loop = &loops[slots[slot].loop];
+  const xf_loop *loops = self->lineup->schedule->loops.items, *loop = &loops[slots[slot].loop];
   while (loop->end < next) loop = &loops[loop->outer];
   size_t round = expected_in(self, next, loop->end) + expected_in(self, loop->first, slot);
   int swap = capped(expected_in(self, slot, next) + 1) / (is_concurrent ? 4 : 1);
@@ -49,7 +49,7 @@ static int way_cost(const aligner *self, size_t next, size_t slot, bool is_concu
 
 /* Where the slots go on if the one before `next` is in a loop's condition and ends the loop; else `next`. */
 static size_t loop_exit(const aligner *self, size_t next) {
-  const xf_loop *loop = &self->board->schedule->loops.items[next ? self->slots[next - 1].loop : 0];
+  const xf_loop *loop = &self->lineup->schedule->loops.items[next ? self->slots[next - 1].loop : 0];
   return next && next <= loop->body ? loop->end : next;
 }
 
@@ -99,10 +99,10 @@ static int step_cost(const aligner *self, const node *from, const node *to, cons
 }
 
 static void offer(aligner *self, size_t kernel, size_t slot) {
-  if (self->board->offered_in[slot] == self->board->round + 1) return;
-  self->board->offered_in[slot] = self->board->round + 1;
+  if (self->lineup->offered_in[slot] == self->lineup->round + 1) return;
+  self->lineup->offered_in[slot] = self->lineup->round + 1;
   const xf_clue *clue = self->seen[kernel].clue;
-  node place = {(uint32_t)slot, is_product(clue), .fit = xf_fit_cost(clue, self->board->schedule, slot)};
+  node place = {(uint32_t)slot, is_product(clue), .fit = xf_fit_cost(clue, self->lineup->schedule, slot)};
   if (place.fit >= XF_IMPOSSIBLE) return;
   *XF_PUSH(self->arena, self->column) = place;
   if (place.has_product || self->slots[slot].kind != XF_SLOT_PRODUCT) return;
@@ -128,7 +128,7 @@ static void offer_near(aligner *self, size_t kernel, size_t next) {
     return;
   }
   for (xf_slot_kind kind = 0; kind < XF_SLOT_KINDS; kind++) {
-    if (xf_may_fit(clue, kind)) offer_around(self, kernel, &self->board->open[kind], next);
+    if (xf_may_fit(clue, kind)) offer_around(self, kernel, &self->lineup->open[kind], next);
   }
 }
 
@@ -139,7 +139,7 @@ static void offer_after(aligner *self, size_t kernel, size_t next) {
     next = loop_exit(self, next);
     offer_near(self, kernel, next);
   }
-  const xf_loop *loops = self->board->schedule->loops.items;
+  const xf_loop *loops = self->lineup->schedule->loops.items;
   for (size_t at = next ? self->slots[next - 1].loop : XF_NONE; at != XF_NONE; at = loops[at].outer) {
     if (expected_in(self, next, loops[at].end) > LOOK_AHEAD) break;
     offer_near(self, kernel, loops[at].first);
@@ -178,7 +178,7 @@ static void keep_best(aligner *self, size_t kernel) {
   }
   self->starts[kernel + 1] = self->lattice.count;
   self->column.count = 0;
-  self->board->round++;
+  self->lineup->round++;
 }
 
 static void add_stray(aligner *self, const xf_clue *clue, const node *from) {
@@ -190,7 +190,7 @@ static void add_stray(aligner *self, const xf_clue *clue, const node *from) {
 }
 
 static void add_first_column(aligner *self, size_t next, size_t count) {
-  size_t slot_count = self->board->schedule->slots.count;
+  size_t slot_count = self->lineup->schedule->slots.count;
   add_stray(self, self->seen->clue, &(node){(uint32_t)((next + slot_count - 1) % slot_count), true});
   offer_after(self, 0, next);
   offer_before_anchor(self, count);
@@ -263,10 +263,10 @@ static size_t find_rival(const aligner *self, size_t kernel, const node *chosen)
   return rival;
 }
 
-int64_t xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
+int64_t xf_align(xf_arena *arena, xf_lineup *lineup, size_t next, const xf_observation *seen, size_t count,
                  xf_placing *placings) {
   xf_arena *scratch = xf_arena_child(arena);
-  aligner self = {scratch, board, board->schedule->slots.items, seen};
+  aligner self = {scratch, lineup, lineup->schedule->slots.items, seen};
   self.starts = XF_NEW_ARRAY(scratch, size_t, count + 1);
   add_first_column(&self, next, count);
   for (size_t i = 1; i < count; i++) add_column(&self, i);

@@ -13,7 +13,7 @@ typedef struct {
   const xf_schedule *schedule;
   xf_indices open[XF_SLOT_KINDS]; /* the slots that a kernel without a namesake may belong to */
   size_t round, *offered_in;      /* the aligner's own: zeroed, one for each slot */
-} xf_board;
+} xf_lineup;
 
 typedef struct {
   const xf_clue *clue;
@@ -29,7 +29,7 @@ typedef struct {
 
 /* `next` is the slot at which the launch is expected to begin. Neither the launch nor the schedule is empty,
  * and all its kernels are on one track. Returns the cost of the path. */
-int64_t xf_align(xf_arena *arena, xf_board *board, size_t next, const xf_observation *seen, size_t count,
+int64_t xf_align(xf_arena *arena, xf_lineup *lineup, size_t next, const xf_observation *seen, size_t count,
                  xf_placing *placings);
 
 #endif

@@ -4,7 +4,7 @@
 enum { MOST_VIEWS = 4 };
 
 typedef struct {
-  const xf_board *board;
+  const xf_lineup *lineup;
   const xf_slot *slots;
   const xf_observation *seen;
   const xf_placing *placings;
@@ -36,7 +36,7 @@ static bool may_have_swapped(const launch *self, size_t i) {
   }
   const xf_clue *a = self->seen[i - 1].clue, *b = self->seen[i].clue;
   if (a->twins || b->twins) return a->namesake == b->namesake;
-  const xf_schedule *schedule = self->board->schedule;
+  const xf_schedule *schedule = self->lineup->schedule;
   return xf_fit_cost(a, schedule, second) + xf_fit_cost(b, schedule, first) <
          xf_fit_cost(a, schedule, first) + xf_fit_cost(b, schedule, second) + XF_DOUBT;
 }
@@ -56,7 +56,7 @@ static xf_join_result judge(const launch *self, size_t i) {
     return (xf_join_result){placing->slot, XF_ATTRIBUTION_NAME, XF_PROVEN};
   const xf_slot *slot = &self->slots[placing->slot];
   xf_join_result join = {placing->slot, XF_ATTRIBUTION_SCHEDULE, XF_LIKELY};
-  if (placing->is_alone && (clue->twins || self->board->open[slot->kind].count > 1))
+  if (placing->is_alone && (clue->twins || self->lineup->open[slot->kind].count > 1))
     join = (xf_join_result){placing->slot, XF_ATTRIBUTION_GUESS, XF_UNSURE};
   size_t rivals[] = {placing->rival, may_have_swapped(self, i) ? placing[-1].slot : XF_NONE,
                      may_have_swapped(self, i + 1) ? placing[1].slot : XF_NONE};
@@ -83,7 +83,7 @@ static bool is_adrift(const launch *self) {
     nameless += !self->seen[i].clue->twins && self->slots[slot].kind == XF_SLOT_GENERATED;
     if (previous != XF_NONE && slot != previous) {
       /* Past the end, the module begins again. */
-      size_t all = self->slots[self->board->schedule->slots.count].expected[track];
+      size_t all = self->slots[self->lineup->schedule->slots.count].expected[track];
       size_t reached = self->slots[slot].expected[track] + (slot < previous ? all : 0);
       is_straight &= reached == self->slots[previous + 1].expected[track];
     }
@@ -92,9 +92,9 @@ static bool is_adrift(const launch *self) {
   return nameless > named && !is_straight;
 }
 
-void xf_judge_launch(const xf_board *board, const xf_observation *seen, const xf_placing *placings,
+void xf_judge_launch(const xf_lineup *lineup, const xf_observation *seen, const xf_placing *placings,
                      size_t count, xf_join_result *joins) {
-  launch self = {board, board->schedule->slots.items, seen, placings, count};
+  launch self = {lineup, lineup->schedule->slots.items, seen, placings, count};
   bool gives_up = is_adrift(&self);
   for (size_t i = 0; i < count; i++)
     joins[i] = gives_up && !seen[i].clue->twins ? (xf_join_result){XF_NONE} : judge(&self, i);

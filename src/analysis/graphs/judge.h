@@ -10,7 +10,7 @@ typedef struct {
   xf_confidence fit;
 } xf_join_result;
 
-void xf_judge_launch(const xf_board *board, const xf_observation *seen, const xf_placing *placings,
+void xf_judge_launch(const xf_lineup *lineup, const xf_observation *seen, const xf_placing *placings,
                      size_t count, xf_join_result *joins);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 
 typedef struct xf_recovery {
-  xf_boards boards;
+  xf_lineups lineups;
   xf_graph_nodes nodes;
   xf_map work_index;
 } xf_recovery;
@@ -42,7 +42,7 @@ static xf_work *work_for(const tally *self, size_t site, const xf_join_result *j
 
 static void count_event(void *data, const xf_launch_event *event, size_t node, const xf_join_result *join) {
   const tally *self = data;
-  if (node != XF_NONE || !self->recovery->boards.sites[event->site].clue) return;
+  if (node != XF_NONE || !self->recovery->lineups.sites[event->site].clue) return;
   xf_totals_add(&work_for(self, event->site, join)->totals, event->duration_ps);
 }
 
@@ -56,15 +56,15 @@ static bool recover_gpu(xf_arena *arena, void *data, size_t index) {
   xf_gpu_analysis *gpu = all->gpus.items[index];
   xf_recovery *recovery = XF_NEW(arena, xf_recovery);
   gpu->recovery = recovery;
-  recovery->boards = xf_boards_of(arena, gpu, &all->analysis->gpus.items[gpu->device]);
+  recovery->lineups = xf_lineups_of(arena, gpu, &all->analysis->gpus.items[gpu->device]);
   /* The vector is about to grow, so it has to be this thread's. */
   gpu->work.items = xf_copy(arena, gpu->work.items, gpu->work.count * sizeof *gpu->work.items);
   gpu->work.capacity = gpu->work.count;
   for (size_t i = 0; i < gpu->work.count; i++) {
-    if (recovery->boards.sites[i].clue) gpu->work.items[i].totals = (xf_totals){0};
+    if (recovery->lineups.sites[i].clue) gpu->work.items[i].totals = (xf_totals){0};
   }
   tally self = {arena, gpu, recovery};
-  if (!xf_replay(arena, &gpu->timeline, &recovery->boards, &recovery->nodes, count_event, &self))
+  if (!xf_replay(arena, &gpu->timeline, &recovery->lineups, &recovery->nodes, count_event, &self))
     return false;
   XF_EACH (node, recovery->nodes)
     xf_totals_merge(&work_for(&self, node->site, &node->join)->totals, &node->totals);
@@ -116,8 +116,8 @@ bool xf_analysis_visit(xf_arena *arena, const xf_analysis *analysis, size_t host
   xf_arena *scratch = xf_arena_child(arena);
   bool done;
   if (self.gpu->recovery) {
-    done =
-        xf_replay(scratch, timeline, &self.gpu->recovery->boards, &(xf_graph_nodes){0}, pass_on_event, &self);
+    done = xf_replay(scratch, timeline, &self.gpu->recovery->lineups, &(xf_graph_nodes){0}, pass_on_event,
+                     &self);
   } else {
     xf_launch_cursor *cursor = xf_launches_start(scratch, timeline);
     for (xf_launch_event event; xf_launches_next(cursor, &event);)

@@ -19,7 +19,7 @@ typedef struct {
 /* The events of the present graph launch on one track. */
 typedef struct {
   XF_VEC(xf_launch_event) events;
-  size_t *next; /* by board: the slot after the last one seen */
+  size_t *next; /* by lineup: the slot after the last one seen */
   size_t then;  /* the slot of the annotated kernel that follows, or XF_NONE */
 } track;
 
@@ -27,7 +27,7 @@ typedef struct {
   xf_arena *arena, *scratch;
   const xf_gpu_timeline *timeline;
   const xf_site_outlook *sites;
-  xf_board *boards;
+  xf_lineup *lineups;
   track tracks[XF_TRACKS];
   xf_indices launch_nodes;
   XF_VEC(uint32_t) pattern;
@@ -43,7 +43,7 @@ static bool changes_stream(const track *launch, size_t i) {
   return i > 0 && i < launch->events.count && events[i - 1].stream != events[i].stream;
 }
 
-static alignment align(replay *self, const track *launch, xf_board *board, size_t next) {
+static alignment align(replay *self, const track *launch, xf_lineup *lineup, size_t next) {
   size_t count = launch->events.count;
   xf_arena *scratch = xf_arena_child(self->scratch);
   xf_observation *seen = XF_NEW_ARRAY(scratch, xf_observation, count + 1);
@@ -55,16 +55,16 @@ static alignment align(replay *self, const track *launch, xf_board *board, size_
   const xf_clue follower = {XF_CLUE_NAMESAKE, seen->clue->track, .namesake = launch->then,
                             .twins = &(xf_indices){0}};
   seen[count].clue = &follower;
-  int64_t cost = xf_align(scratch, board, next, seen, count + (launch->then != XF_NONE), placings);
+  int64_t cost = xf_align(scratch, lineup, next, seen, count + (launch->then != XF_NONE), placings);
   xf_join_result *joins = XF_NEW_ARRAY(self->known.arena, xf_join_result, count);
-  xf_judge_launch(board, seen, placings, count, joins);
+  xf_judge_launch(lineup, seen, placings, count, joins);
   xf_arena_free(scratch);
   xf_progress(self->scratch, 0);
   return (alignment){joins, cost};
 }
 
 /* Replays of a graph look alike, so one alignment serves them all. */
-static alignment alignment_of(replay *self, const track *launch, xf_board *board, size_t next) {
+static alignment alignment_of(replay *self, const track *launch, xf_lineup *lineup, size_t next) {
   memory *known = &self->known;
   self->pattern.count = 0;
   *XF_PUSH(self->scratch, self->pattern) = (uint32_t)next;
@@ -77,7 +77,7 @@ static alignment alignment_of(replay *self, const track *launch, xf_board *board
   size_t *index = xf_map_slot(known->arena, &known->index, key);
   if (*index == XF_NONE) {
     *index = known->alignments.count;
-    alignment made = align(self, launch, board, next);
+    alignment made = align(self, launch, lineup, next);
     *XF_PUSH(known->arena, known->alignments) = made;
     known->events += launch->events.count + 8;
   }
@@ -98,19 +98,19 @@ static bool may_be_out_of_order(const track *launch) {
 
 /* Streams take kernels out of the schedule's order. Nodes are probably numbered in it, though nothing
  * promises that, so the events are put in their order where it fits better. */
-static const xf_join_result *joins_of_launch(replay *self, track *launch, xf_board *board, size_t next) {
+static const xf_join_result *joins_of_launch(replay *self, track *launch, xf_lineup *lineup, size_t next) {
   if (self->known.events > MOST_REMEMBERED) {
     xf_arena_free(self->known.arena);
     self->known = (memory){xf_arena_child(self->scratch)};
   }
-  alignment best = alignment_of(self, launch, board, next);
+  alignment best = alignment_of(self, launch, lineup, next);
   if (!best.cost || !may_be_out_of_order(launch)) return best.joins;
   xf_arena *scratch = xf_arena_child(self->scratch);
   size_t bytes = launch->events.count * sizeof *launch->events.items;
   track sorted = *launch;
   sorted.events.items = xf_copy(scratch, launch->events.items, bytes);
   XF_SORT(scratch, sorted.events, by_node);
-  alignment other = alignment_of(self, &sorted, board, next);
+  alignment other = alignment_of(self, &sorted, lineup, next);
   if (other.cost < best.cost) {
     memcpy(launch->events.items, sorted.events.items, bytes);
     best = other;
@@ -147,12 +147,12 @@ static bool find_nodes(replay *self, const track *launch) {
 static void finish_launch(replay *self, track *launch, const xf_site_outlook *follower) {
   if (!launch->events.count) return;
   const xf_site_outlook *first = &self->sites[launch->events.items[0].site];
-  launch->then = follower && follower->board == first->board ? follower->position : XF_NONE;
-  size_t *next = &launch->next[first->board];
+  launch->then = follower && follower->lineup == first->lineup ? follower->position : XF_NONE;
+  size_t *next = &launch->next[first->lineup];
   if (first->position != XF_NONE) *next = first->position;
   const xf_join_result *joins = NULL;
   if (!find_nodes(self, launch)) {
-    joins = joins_of_launch(self, launch, &self->boards[first->board], *next);
+    joins = joins_of_launch(self, launch, &self->lineups[first->lineup], *next);
     find_nodes(self, launch); /* their order may have changed */
   }
   for (size_t i = 0; i < launch->events.count; i++) {
@@ -174,7 +174,7 @@ static void finish_launch(replay *self, track *launch, const xf_site_outlook *fo
 static bool continues_launch(const replay *self, const track *launch, const xf_launch_event *event) {
   const xf_launch_event *first = launch->events.items;
   const xf_site_outlook *began = &self->sites[first->site], *now = &self->sites[event->site];
-  return now->board == began->board && now->position == began->position &&
+  return now->lineup == began->lineup && now->position == began->position &&
          launch->events.count < LONGEST_LAUNCH &&
          (event->correlation == first->correlation || !self->timeline->shares_correlation_ids);
 }
@@ -190,21 +190,21 @@ static void add_event(replay *self, const xf_launch_event *event) {
   /* A kernel that kept its annotation shows how far its module has come. */
   for (size_t i = 0; i < XF_TRACKS && outlook->position != XF_NONE; i++) {
     finish_launch(self, &self->tracks[i], outlook);
-    self->tracks[i].next[outlook->board] = outlook->position + 1;
+    self->tracks[i].next[outlook->lineup] = outlook->position + 1;
   }
   self->visit(self->data, event, XF_NONE, &(xf_join_result){XF_NONE});
 }
 
-bool xf_replay(xf_arena *arena, const xf_gpu_timeline *timeline, const xf_boards *boards,
+bool xf_replay(xf_arena *arena, const xf_gpu_timeline *timeline, const xf_lineups *lineups,
                xf_graph_nodes *nodes, xf_replay_visitor *visit, void *data) {
   xf_arena *scratch = xf_arena_child(arena);
-  replay self = {arena, scratch,        timeline, boards->sites, .known = {xf_arena_child(scratch)},
+  replay self = {arena, scratch,        timeline, lineups->sites, .known = {xf_arena_child(scratch)},
                  nodes, .visit = visit, data};
   for (size_t i = 0; i < XF_TRACKS; i++)
-    self.tracks[i].next = XF_NEW_ARRAY(scratch, size_t, boards->boards.count);
-  self.boards = xf_copy(scratch, boards->boards.items, boards->boards.count * sizeof *self.boards);
-  for (size_t i = 0; i < boards->boards.count; i++) {
-    self.boards[i].offered_in = XF_NEW_ARRAY(scratch, size_t, self.boards[i].schedule->slots.count);
+    self.tracks[i].next = XF_NEW_ARRAY(scratch, size_t, lineups->lineups.count);
+  self.lineups = xf_copy(scratch, lineups->lineups.items, lineups->lineups.count * sizeof *self.lineups);
+  for (size_t i = 0; i < lineups->lineups.count; i++) {
+    self.lineups[i].offered_in = XF_NEW_ARRAY(scratch, size_t, self.lineups[i].schedule->slots.count);
   }
   xf_launch_cursor *cursor = xf_launches_start(scratch, timeline);
   for (xf_launch_event event; xf_launches_next(cursor, &event);) add_event(&self, &event);

@@ -2,8 +2,8 @@
 #ifndef XF_ANALYSIS_GRAPHS_REPLAY_H
 #define XF_ANALYSIS_GRAPHS_REPLAY_H
 
-#include "analysis/graphs/boards.h"
 #include "analysis/graphs/judge.h"
+#include "analysis/graphs/lineups.h"
 #include "timeline/launches.h"
 
 /* A node of a graph is the same instruction in every launch, so the launch that showed the most decides. */
@@ -22,7 +22,7 @@ typedef void xf_replay_visitor(void *data, const xf_launch_event *event, size_t 
                                const xf_join_result *join);
 
 /* Gives the same answers, and numbers the nodes alike, each time. */
-bool xf_replay(xf_arena *arena, const xf_gpu_timeline *timeline, const xf_boards *boards,
+bool xf_replay(xf_arena *arena, const xf_gpu_timeline *timeline, const xf_lineups *lineups,
                xf_graph_nodes *nodes, xf_replay_visitor *visit, void *data);
 
 #endif

@@ -8,7 +8,7 @@ static const char ON_TENSOR_CORES[] = "an attention kernel that is written for T
 static const char HELPER[] = "a helper of an attention kernel, which does no matrix product";
 static const char MEMORY_EFFICIENT[] = "memory-efficient attention";
 
-const xf_rule XF_ATTENTION_RULES[] = {
+const xf_name_rule XF_ATTENTION_RULES[] = {
     {"cuDNN attention", XF_ROLE_HELPER, XF_NO, HELPER,
      XF_ANY_OF("compute_dot_do_o*", "convert_dq*", "fmha_reduce_head*", "lean_reduction_kernel",
                "qkv_tma_setup*")},

@@ -65,7 +65,7 @@ static bool names_matrix_instruction(xf_str base) {
                      lower_case(base, buffer)) != NULL;
 }
 
-static bool fits(const xf_rule *rule, const xf_symbol *symbol) {
+static bool fits(const xf_name_rule *rule, const xf_symbol *symbol) {
   return (!rule->scopes || xf_glob_any(rule->scopes, symbol->scope)) &&
          (!rule->bases || xf_glob_any(rule->bases, symbol->base)) &&
          (!rule->marks || xf_find_any(rule->marks, symbol->arguments)) &&
@@ -83,7 +83,7 @@ static xf_math type_in_base(xf_str base) {
   return XF_MATH_UNKNOWN;
 }
 
-static void read_types(const xf_rule *rule, const xf_symbol *symbol, xf_kernel_name *name) {
+static void read_types(const xf_name_rule *rule, const xf_symbol *symbol, xf_kernel_name *name) {
   name->math = rule->math;
   if (rule->types == XF_TYPES_NONE || rule->types == XF_TYPES_FIXED) return;
   xf_math element = type_in_base(symbol->base);
@@ -102,10 +102,10 @@ static void read_types(const xf_rule *rule, const xf_symbol *symbol, xf_kernel_n
 
 bool xf_read_by_rules(xf_arena *arena, const xf_symbol *symbol, const xf_gpu *gpu, xf_kernel_name *name) {
   (void)gpu;
-  static const xf_rule *const TABLES[] = {XF_ATTENTION_RULES, XF_NVIDIA_RULES, XF_ROCM_RULES,
-                                          XF_FRAMEWORK_RULES};
+  static const xf_name_rule *const TABLES[] = {XF_ATTENTION_RULES, XF_NVIDIA_RULES, XF_ROCM_RULES,
+                                               XF_FRAMEWORK_RULES};
   for (size_t i = 0; i < XF_COUNT(TABLES); i++) {
-    for (const xf_rule *rule = TABLES[i]; rule->family; rule++) {
+    for (const xf_name_rule *rule = TABLES[i]; rule->family; rule++) {
       if (!fits(rule, symbol)) continue;
       *name = (xf_kernel_name){rule->family, rule->role, rule->uses_tensor_core};
       name->saves_multiplies = rule->saves_multiplies;

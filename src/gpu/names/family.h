@@ -34,10 +34,10 @@ typedef struct {
   xf_rule_types types;
   xf_math_set math;
   bool saves_multiplies;
-} xf_rule;
+} xf_name_rule;
 
 /* Each ends with a row of zeros. Within one, and in this order, the first row that fits holds. */
-extern const xf_rule XF_ATTENTION_RULES[], XF_NVIDIA_RULES[], XF_ROCM_RULES[], XF_FRAMEWORK_RULES[];
+extern const xf_name_rule XF_ATTENTION_RULES[], XF_NVIDIA_RULES[], XF_ROCM_RULES[], XF_FRAMEWORK_RULES[];
 
 #define XF_MATH_16_BIT (XF_MATH_BIT(XF_MATH_F16) | XF_MATH_BIT(XF_MATH_BF16))
 

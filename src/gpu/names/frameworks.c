@@ -6,7 +6,7 @@ static const char DEPTHWISE[] = "a depthwise convolution, which runs on CUDA cor
 static const char TORCH[] = "one of PyTorch's own kernels for work that is no matrix product";
 static const char SERVING[] = "a serving library's kernel for work that is no matrix product";
 
-const xf_rule XF_FRAMEWORK_RULES[] = {
+const xf_name_rule XF_FRAMEWORK_RULES[] = {
     {"Eigen", XF_ROLE_PRODUCT, XF_NO, "a contraction or convolution of Eigen, which runs on CUDA cores",
      XF_ANY_OF("Eigen*ContractionKernel*", "EigenConvolutionKernel#D")},
     {"Eigen", XF_ROLE_ORDINARY, XF_NO, "Eigen's loop over the elements of an expression",

@@ -9,7 +9,7 @@ static const char CUBLAS_HELPER[] = "a helper of cuBLAS that does no product";
 static const char SCALAR_GEMM[] = "a cuBLAS GEMM that runs on CUDA cores";
 static const char PRIMITIVE[] = "a parallel primitive of CUB or Thrust, which does no matrix product";
 
-const xf_rule XF_NVIDIA_RULES[] = {
+const xf_name_rule XF_NVIDIA_RULES[] = {
     {"cuBLAS", XF_ROLE_HELPER, XF_NO, CUBLAS_HELPER,
      XF_ANY_OF("splitKreduce_kernel", "reduce_1Block_kernel", "bf16x9_inf_patching*",
                "transpose_readWrite_alignment_kernel")},

@@ -7,7 +7,7 @@ static const char VECTOR_UNITS[] = "a product that runs on vector units, not mat
 static const char ATTENTION[] = "an attention kernel that is written for matrix cores";
 static const char ATTENTION_HELPER[] = "a helper of an attention kernel, which does no matrix product";
 
-const xf_rule XF_ROCM_RULES[] = {
+const xf_name_rule XF_ROCM_RULES[] = {
     {"ROCm", XF_ROLE_ORDINARY, XF_NO, "a copy or a fill of ROCm's runtime", XF_ANY_OF("__amd_rocclr_*")},
 
     {CK, XF_ROLE_PRODUCT, XF_YES, MATRIX_CORES, XF_ANY_OF("kernel_*_xdl*", "kernel_*_wmma*"),

@@ -1,10 +1,10 @@
-#include "analysis/graphs/boards.h"
+#include "analysis/graphs/lineups.h"
 
 /* For a main kernel, and for one that only prepares. */
 typedef bool by_purpose_flags[2];
 typedef xf_indices by_purpose_slots[2];
 
-/* Which kernels named after instructions were seen, on one board. A fusion's main kernel and the one that
+/* Which kernels named after instructions were seen, on one lineup. A fusion's main kernel and the one that
  * prepares its result are counted apart, since twins may share the one and not the other. */
 typedef struct {
   by_purpose_flags *has_own_kernel; /* by slot */
@@ -17,19 +17,19 @@ bool xf_needs_recovery(const xf_work *work) {
          (work->site->in_graph || *work->site->hlo_op);
 }
 
-static void add_boards(xf_arena *arena, const xf_gpu_analysis *gpu, xf_boards *made) {
-  xf_int_map boards = {0};
+static void add_lineups(xf_arena *arena, const xf_gpu_analysis *gpu, xf_lineups *made) {
+  xf_int_map lineups = {0};
   XF_EACH (work, gpu->work) {
     if (!xf_needs_recovery(work) || !work->program->schedule->slots.count) continue;
-    size_t *board = xf_int_map_slot(arena, &boards, (uintptr_t)work->program);
-    if (*board != XF_NONE) continue;
-    *board = made->boards.count;
+    size_t *lineup = xf_int_map_slot(arena, &lineups, (uintptr_t)work->program);
+    if (*lineup != XF_NONE) continue;
+    *lineup = made->lineups.count;
     const xf_schedule *schedule = work->program->schedule;
-    *XF_PUSH(arena, made->boards) = (xf_board){schedule};
+    *XF_PUSH(arena, made->lineups) = (xf_lineup){schedule};
   }
   for (size_t i = 0; i < gpu->work.count; i++) {
     made->sites[i] =
-        (xf_site_outlook){xf_int_map_get(&boards, (uintptr_t)gpu->work.items[i].program), NULL, XF_NONE};
+        (xf_site_outlook){xf_int_map_get(&lineups, (uintptr_t)gpu->work.items[i].program), NULL, XF_NONE};
   }
 }
 
@@ -52,32 +52,32 @@ static void look_at_site(xf_arena *arena, const xf_work *work, const xf_gpu *dev
   outlook->clue->twins = &found->without_own[family][prepares];
 }
 
-static void sort_slots(xf_arena *arena, xf_board *board, census *found) {
-  for (size_t i = 0; i < board->schedule->slots.count; i++) {
-    const xf_slot *slot = &board->schedule->slots.items[i];
+static void sort_slots(xf_arena *arena, xf_lineup *lineup, census *found) {
+  for (size_t i = 0; i < lineup->schedule->slots.count; i++) {
+    const xf_slot *slot = &lineup->schedule->slots.items[i];
 
-    if (!found->has_named_twin[slot->twins]) *XF_PUSH(arena, board->open[slot->kind]) = i;
+    if (!found->has_named_twin[slot->twins]) *XF_PUSH(arena, lineup->open[slot->kind]) = i;
     for (int prepares = 0; prepares < 2; prepares++) {
       if (!found->has_own_kernel[i][prepares]) *XF_PUSH(arena, found->without_own[slot->twins][prepares]) = i;
     }
   }
 }
 
-xf_boards xf_boards_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu *device) {
-  xf_boards made = {.sites = XF_NEW_ARRAY(arena, xf_site_outlook, gpu->work.count)};
-  add_boards(arena, gpu, &made);
-  census *found = XF_NEW_ARRAY(arena, census, made.boards.count);
-  for (size_t i = 0; i < made.boards.count; i++) {
-    const xf_schedule *schedule = made.boards.items[i].schedule;
+xf_lineups xf_lineups_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu *device) {
+  xf_lineups made = {.sites = XF_NEW_ARRAY(arena, xf_site_outlook, gpu->work.count)};
+  add_lineups(arena, gpu, &made);
+  census *found = XF_NEW_ARRAY(arena, census, made.lineups.count);
+  for (size_t i = 0; i < made.lineups.count; i++) {
+    const xf_schedule *schedule = made.lineups.items[i].schedule;
     found[i] = (census){XF_NEW_ARRAY(arena, by_purpose_flags, schedule->slots.count),
                         XF_NEW_ARRAY(arena, bool, schedule->family_count),
                         XF_NEW_ARRAY(arena, by_purpose_slots, schedule->family_count)};
   }
   for (size_t i = 0; i < gpu->work.count; i++) {
     xf_site_outlook *outlook = &made.sites[i];
-    if (outlook->board == XF_NONE) continue;
-    look_at_site(arena, &gpu->work.items[i], device, outlook, &found[outlook->board]);
+    if (outlook->lineup == XF_NONE) continue;
+    look_at_site(arena, &gpu->work.items[i], device, outlook, &found[outlook->lineup]);
   }
-  for (size_t i = 0; i < made.boards.count; i++) sort_slots(arena, &made.boards.items[i], &found[i]);
+  for (size_t i = 0; i < made.lineups.count; i++) sort_slots(arena, &made.lineups.items[i], &found[i]);
   return made;
 }

@@ -1,4 +1,4 @@
-#include "input/library.h"
+#include "input/libarchive.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -8,7 +8,7 @@
 
 #include "base/checked.h"
 
-struct xf_library {
+struct xf_libarchive {
   xf_stream data;
   const char *name;
   struct archive *archive;
@@ -23,7 +23,7 @@ struct xf_library {
 
 static la_ssize_t give_bytes(struct archive *archive, void *data, const void **bytes) {
   (void)archive;
-  xf_library *self = data;
+  xf_libarchive *self = data;
   *bytes = self->buffer;
   ptrdiff_t got;
   if (self->stream) {
@@ -41,7 +41,7 @@ static la_ssize_t give_bytes(struct archive *archive, void *data, const void **b
 
 static la_int64_t seek(struct archive *archive, void *data, la_int64_t offset, int whence) {
   (void)archive;
-  xf_library *self = data;
+  xf_libarchive *self = data;
   uint64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? self->position : self->source.size;
   uint64_t target = base + (uint64_t)offset;
   if (target > self->source.size) return ARCHIVE_FATAL;
@@ -51,13 +51,13 @@ static la_int64_t seek(struct archive *archive, void *data, la_int64_t offset, i
 
 static la_int64_t skip(struct archive *archive, void *data, la_int64_t size) {
   (void)archive;
-  xf_library *self = data;
+  xf_libarchive *self = data;
   uint64_t skipped = XF_MIN((uint64_t)size, self->source.size - self->position);
   self->position += skipped;
   return (la_int64_t)skipped;
 }
 
-static bool fail(xf_library *self, const char *name) {
+static bool fail(xf_libarchive *self, const char *name) {
   if (self->input_failed) return false;
   if (archive_errno(self->archive) == ENOMEM) xf_out_of_memory(self->data.arena);
   const char *cause = archive_error_string(self->archive);
@@ -67,7 +67,7 @@ static bool fail(xf_library *self, const char *name) {
 }
 
 static ptrdiff_t read_data(xf_stream *stream, void *into, size_t size) {
-  xf_library *self = (xf_library *)stream;
+  xf_libarchive *self = (xf_libarchive *)stream;
   xf_progress(stream->arena, 0);
   la_ssize_t got = archive_read_data(self->archive, into, size);
   if (got < 0) {
@@ -80,15 +80,15 @@ static ptrdiff_t read_data(xf_stream *stream, void *into, size_t size) {
 }
 
 static void end(void *data) {
-  xf_library *self = data;
+  xf_libarchive *self = data;
   archive_entry_free(self->entry);
   archive_read_free(self->archive);
   if (self->utf8) freelocale(self->utf8);
 }
 
-static xf_library *start(xf_arena *arena, const char *name, xf_stream *stream) {
-  xf_library *self = XF_NEW(arena, xf_library);
-  *self = (xf_library){{read_data, arena, name}, name, .stream = stream};
+static xf_libarchive *start(xf_arena *arena, const char *name, xf_stream *stream) {
+  xf_libarchive *self = XF_NEW(arena, xf_libarchive);
+  *self = (xf_libarchive){{read_data, arena, name}, name, .stream = stream};
   self->buffer = xf_alloc_raw(arena, XF_STREAM_BLOCK);
   self->archive = archive_read_new();
   if (!self->archive) xf_out_of_memory(arena);
@@ -100,25 +100,25 @@ static xf_library *start(xf_arena *arena, const char *name, xf_stream *stream) {
   return self;
 }
 
-static xf_library *open_archive(xf_library *self) {
+static xf_libarchive *open_archive(xf_libarchive *self) {
   if (archive_read_open1(self->archive) == ARCHIVE_OK) return self;
   fail(self, self->name);
   return NULL;
 }
 
-static xf_library *open_members(xf_library *self) {
+static xf_libarchive *open_members(xf_libarchive *self) {
   /* libarchive converts names to the thread's locale, and in "C" it drops those that are not ASCII. */
   self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
   if (archive_read_support_format_tar(self->archive) != ARCHIVE_OK) xf_out_of_memory(self->data.arena);
   return open_archive(self);
 }
 
-xf_library *xf_library_of_stream(xf_stream *stream) {
+xf_libarchive *xf_libarchive_of_stream(xf_stream *stream) {
   return open_members(start(stream->arena, stream->name, stream));
 }
 
-xf_library *xf_library_of_source(xf_arena *arena, const xf_source *source) {
-  xf_library *self = start(arena, source->name, NULL);
+xf_libarchive *xf_libarchive_of_source(xf_arena *arena, const xf_source *source) {
+  xf_libarchive *self = start(arena, source->name, NULL);
   self->source = *source;
   archive_read_set_seek_callback(self->archive, seek);
   archive_read_set_skip_callback(self->archive, skip);
@@ -126,7 +126,7 @@ xf_library *xf_library_of_source(xf_arena *arena, const xf_source *source) {
   return open_members(self);
 }
 
-static void describe_member(const xf_library *self, struct archive_entry *entry, xf_member *member) {
+static void describe_member(const xf_libarchive *self, struct archive_entry *entry, xf_member *member) {
   const char *name = archive_entry_pathname(entry);
   member->name = name ? name : archive_entry_pathname_utf8(entry);
   member->same_as = archive_entry_hardlink(entry);
@@ -141,7 +141,7 @@ static void describe_member(const xf_library *self, struct archive_entry *entry,
 }
 
 /* A compressed stream has its checksum after the archive's last block. */
-static bool read_to_end(xf_library *self) {
+static bool read_to_end(xf_libarchive *self) {
   for (uint64_t total = 0; self->stream;) {
     ptrdiff_t got = self->stream->read(self->stream, self->buffer, XF_STREAM_BLOCK);
     if (got <= 0) return got == 0;
@@ -151,7 +151,7 @@ static bool read_to_end(xf_library *self) {
   return true;
 }
 
-bool xf_library_next(xf_library *self, xf_member *member) {
+bool xf_libarchive_next(xf_libarchive *self, xf_member *member) {
   *member = (xf_member){0};
   xf_progress(self->data.arena, 0);
   locale_t before = uselocale(self->utf8);
@@ -164,13 +164,13 @@ bool xf_library_next(xf_library *self, xf_member *member) {
   return (has_member && member->name) || fail(self, self->name);
 }
 
-xf_stream *xf_library_data(xf_library *self, const char *name) {
+xf_stream *xf_libarchive_data(xf_libarchive *self, const char *name) {
   self->data.name = name;
   return &self->data;
 }
 
-xf_stream *xf_library_decode(xf_stream *packed) {
-  xf_library *self = start(packed->arena, packed->name, packed);
+xf_stream *xf_libarchive_decode(xf_stream *packed) {
+  xf_libarchive *self = start(packed->arena, packed->name, packed);
   /* Where a filter is not built in, libarchive warns, and would start a program for it. */
   if (archive_read_support_filter_xz(self->archive) != ARCHIVE_OK ||
       archive_read_support_filter_bzip2(self->archive) != ARCHIVE_OK ||
@@ -179,6 +179,6 @@ xf_stream *xf_library_decode(xf_stream *packed) {
     return NULL;
   }
   xf_member member;
-  if (!open_archive(self) || !xf_library_next(self, &member)) return NULL;
+  if (!open_archive(self) || !xf_libarchive_next(self, &member)) return NULL;
   return &self->data;
 }

@@ -1,11 +1,11 @@
 /* libarchive, reading from our streams and sources. It opens no path and starts no program. */
-#ifndef XF_INPUT_LIBRARY_H
-#define XF_INPUT_LIBRARY_H
+#ifndef XF_INPUT_LIBARCHIVE_H
+#define XF_INPUT_LIBARCHIVE_H
 
 #include "input/stream.h"
 
 /* As a stream, it gives the data of the present member. */
-typedef struct xf_library xf_library;
+typedef struct xf_libarchive xf_libarchive;
 
 typedef struct {
   const char *name;
@@ -17,15 +17,15 @@ typedef struct {
 } xf_member;
 
 /* A tar, or a zip, which needs a source. NULL on failure. */
-xf_library *xf_library_of_stream(xf_stream *stream);
-xf_library *xf_library_of_source(xf_arena *arena, const xf_source *source);
+xf_libarchive *xf_libarchive_of_stream(xf_stream *stream);
+xf_libarchive *xf_libarchive_of_source(xf_arena *arena, const xf_source *source);
 
 /* False on failure. At the end the member's name is NULL. */
-bool xf_library_next(xf_library *library, xf_member *member);
+bool xf_libarchive_next(xf_libarchive *library, xf_member *member);
 /* Of the present member. */
-xf_stream *xf_library_data(xf_library *library, const char *name);
+xf_stream *xf_libarchive_data(xf_libarchive *library, const char *name);
 
 /* Undoes xz or bzip2. NULL on failure. */
-xf_stream *xf_library_decode(xf_stream *packed);
+xf_stream *xf_libarchive_decode(xf_stream *packed);
 
 #endif

@@ -1,24 +1,24 @@
 /* What the kernels of one GPU, taken together, say of where each may belong. */
-#ifndef XF_ANALYSIS_GRAPHS_BOARDS_H
-#define XF_ANALYSIS_GRAPHS_BOARDS_H
+#ifndef XF_ANALYSIS_GRAPHS_LINEUPS_H
+#define XF_ANALYSIS_GRAPHS_LINEUPS_H
 
 #include "analysis/graphs/align.h"
 
 typedef struct {
-  size_t board;    /* XF_NONE if its program has no kernel in a graph */
+  size_t lineup;   /* XF_NONE if its program has no kernel in a graph */
   xf_clue *clue;   /* NULL unless it ran in a graph */
   size_t position; /* the slot of an annotated site, or where the graph that holds it begins; or XF_NONE */
 } xf_site_outlook;
 
 typedef struct {
-  XF_VEC(xf_board) boards;
+  XF_VEC(xf_lineup) lineups;
   xf_site_outlook *sites;
-} xf_boards;
+} xf_lineups;
 
 /* Whether the work has HLO but no instruction, since its annotation names a graph. */
 bool xf_needs_recovery(const xf_work *work);
 
 /* The schedule of every program that needs one must have been made. */
-xf_boards xf_boards_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu *device);
+xf_lineups xf_lineups_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_gpu *device);
 
 #endif
