@@ -139,7 +139,7 @@ def test_wrong_usage_says_what_to_do(xf, tmp_path, arguments, advice):
     [
         (["s3://bucket/logs"], "python -m xplane_fix"),
         (["report", "gs://bucket/logs"], "python -m xplane_fix"),
-        (["--ray", "auto", "x"], "xplane-fix[ray]"),
+        (["--ray", "auto", "x"], ".[ray]"),
         (["-o", "s3://bucket/logs", "x"], "not a URL"),
         (["annotate", "-o", "-", MATMUL], "give -o a path"),
         (["--ncu", "missing.csv", "x"], "--ncu missing.csv: No such file"),

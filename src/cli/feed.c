@@ -23,7 +23,7 @@ const char *cli_localize(cli_session *session, const char *path, xplanefix_error
     } else {
       snprintf(error->message, sizeof error->message,
                "%s: this program reads only local files. For URLs use the Python package's command: "
-               "pip install 'xplane-fix[s3]' (or [gcs]), then python -m xplane_fix with the same arguments",
+               "pip install '.[s3]' (or [gcs]) in a clone, then python -m xplane_fix with the same arguments",
                path);
     }
     return NULL;

@@ -163,7 +163,7 @@ static void print_totals(cli_session *session, const cli_totals *totals) {
 void cli_work_in_folders(cli_session *session) {
   if (session->ray && !session->remote) {
     cli_fail(session,
-             "--ray needs the Python package's command: pip install 'xplane-fix[ray]', then "
+             "--ray needs the Python package's command: pip install '.[ray]' in a clone, then "
              "python -m xplane_fix with the same arguments");
     return;
   }
