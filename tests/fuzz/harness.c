@@ -99,7 +99,7 @@ static const xplanefix_view *as(rendering *self, xplanefix_format format) {
 static void expect_safe(rendering *self, xplanefix_status status) {
   if (!succeeded(status, &self->error)) return;
   const xplanefix_bytes *out = &self->out;
-  EXPECT(strlen(out->data) == out->size && !memchr(out->data, '\033', out->size));
+  EXPECT(out->data && strlen(out->data) == out->size && !memchr(out->data, '\033', out->size));
   xplanefix_bytes_free(&self->out);
 }
 

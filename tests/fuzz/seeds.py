@@ -69,7 +69,9 @@ def from_profile(path, program):
         yield "hlo", proto.SerializeToString()
     if TESTDATA in path.parents:
         yield from (("profile", piece.encode()) for piece in pieces(whole))
-    saved = subprocess.run([program, "report", "--format", "json", path], capture_output=True, check=False)
+    # By its name alone, since a seed may end up in the committed corpus.
+    command = [program.resolve(), "report", "--format", "json", path.name]
+    saved = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
     if saved.returncode == 0:
         yield "saved_report", json.dumps(json.loads(saved.stdout)).encode()
 
@@ -145,7 +147,8 @@ def small_texts(program):
         run = shutil.copytree(MATMUL, Path(folder, "plugins/profile/run"))
         for arguments in [run], [run, "-o", Path(folder, "other")]:
             subprocess.run([program, *arguments], capture_output=True, check=True)
-        yield from (("device_and_record", path.read_bytes()) for path in Path(folder).rglob("*.record.json"))
+        for path in Path(folder).rglob("*.record.json"):
+            yield "device_and_record", path.read_bytes().replace(folder.encode(), b"/logs")
 
 
 def seeds(program, folders):
