@@ -213,8 +213,8 @@ static void finish_kernels(drafts *self, xf_analysis *analysis) {
 
 static void renumber_work(const drafts *self, xf_gpu_analysis *gpu) {
   XF_EACH (work, gpu->work) {
-    if (work->op != XF_NONE) work->op = self->ops.items[work->op]->final_index;
-    if (work->kernel != XF_NONE) work->kernel = self->kernels.items[work->kernel]->final_index;
+    if (work->op < self->ops.count) work->op = self->ops.items[work->op]->final_index;
+    if (work->kernel < self->kernels.count) work->kernel = self->kernels.items[work->kernel]->final_index;
   }
 }
 

@@ -79,7 +79,7 @@ void xf_split_tensorflow_op(xf_arena *arena, const char *annotation, const char 
 }
 
 static bool type_fits(xf_str pattern, const char *type) {
-  if (pattern.data[pattern.size - 1] != '*') return xf_str_is(pattern, type);
+  if (!pattern.size || pattern.data[pattern.size - 1] != '*') return xf_str_is(pattern, type);
   return strncmp(type, pattern.data, pattern.size - 1) == 0;
 }
 

@@ -75,7 +75,7 @@ xf_lineups xf_lineups_of(xf_arena *arena, const xf_gpu_analysis *gpu, const xf_g
   }
   for (size_t i = 0; i < gpu->work.count; i++) {
     xf_site_outlook *outlook = &made.sites[i];
-    if (outlook->lineup == XF_NONE) continue;
+    if (outlook->lineup >= made.lineups.count) continue;
     look_at_site(arena, &gpu->work.items[i], device, outlook, &found[outlook->lineup]);
   }
   for (size_t i = 0; i < made.lineups.count; i++) sort_slots(arena, &made.lineups.items[i], &found[i]);

@@ -173,7 +173,7 @@ static xf_str without_number(xf_str name, const char *joint) {
 
 static size_t find_kernel(const xf_map *names, const char *kernel_name) {
   xf_str name = xf_str_of(kernel_name);
-  if (xf_ends_with(kernel_name, ".kd")) name.size -= strlen(".kd");
+  if (name.size >= strlen(".kd") && xf_ends_with(kernel_name, ".kd")) name.size -= strlen(".kd");
   size_t slot = xf_map_get(names, name);
   /* The second kernel of one name, as a sort has them. */
   return slot != XF_NONE ? slot : xf_map_get(names, without_number(name, "__"));
