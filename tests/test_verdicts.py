@@ -391,3 +391,11 @@ def test_a_module_of_another_name_is_not_the_kernels_whatever_its_id(report):
     gpu.launch("mystery", call, ns=at(600), hlo_module="jit_other")
     run = report(profile)
     assert (run["kernels"][0]["uses_tensor_core"], run["ops"][0]["matrix_flops"]) == ("unknown", None)
+
+
+def test_an_absurd_start_keeps_its_duration_and_is_warned_of(report):
+    profile, gpu, call = gemm()
+    gpu.launch(NVJET, call, ns=2_000_000, times=2).start_ps = 2**61
+    run = report(profile)
+    assert (run["complete"], run["summary"]["kernel_time_ns"]) == (True, 4_000_000)
+    assert "absurd time" in run["warnings"][0]

@@ -53,7 +53,7 @@ static void pass_on(xf_arena *arena, xf_analysis *analysis, xf_map *seen, const 
 }
 
 typedef struct {
-  int64_t kernels, absurd, whole_graphs;
+  int64_t kernels, absurd, misplaced, whole_graphs;
   bool has_gpu, has_tpu, has_errors;
 } census;
 
@@ -63,6 +63,7 @@ static void count_events(census *found, const xf_host_analysis *host) {
   XF_EACH (plane, host->space->planes) found->has_tpu |= xf_starts_with(plane->name, "/device:TPU");
   XF_EACH (gpu, host->gpus) {
     found->absurd += gpu->timeline.absurd_events;
+    found->misplaced += gpu->timeline.misplaced_events;
     XF_EACH (site, gpu->timeline.sites) {
       if (site->is_kernel) found->kernels += site->totals.count;
       if (site->is_whole_graph) found->whole_graphs += site->totals.count;
@@ -92,13 +93,15 @@ static void warn_of_gaps(xf_arena *arena, xf_run *run, const census *found) {
   const struct {
     int64_t count;
     const char *what;
+    bool keeps_totals;
   } gaps[] = {
       {found->absurd, "GPU events have a negative or absurd duration, and were left out"},
       {found->whole_graphs, "launches of CUDA graphs were recorded without their kernels"},
+      {found->misplaced, "GPU events begin at an absurd time, so idle and step times may be wrong", true},
   };
   for (size_t i = 0; i < XF_COUNT(gaps); i++) {
     if (!gaps[i].count) continue;
-    run->complete = false;
+    run->complete &= gaps[i].keeps_totals;
     *XF_PUSH(arena, run->warnings) = xf_format(arena, "%" PRId64 " %s.", gaps[i].count, gaps[i].what);
   }
 }

@@ -157,7 +157,10 @@ static void note_kernel(walk *self, xf_site *site, sighting *seen) {
 }
 
 static void widen_span(xf_gpu_timeline *timeline, const xf_event *event) {
-  if (event->offset_ps < -MOST_TOTAL_PS || event->offset_ps > INT64_MAX - MOST_TOTAL_PS * 2) return;
+  if (event->offset_ps < -MOST_TOTAL_PS || event->offset_ps > MOST_TOTAL_PS) {
+    timeline->misplaced_events++;
+    return;
+  }
   timeline->first_offset_ps = XF_MIN(timeline->first_offset_ps, event->offset_ps);
   timeline->last_offset_ps = XF_MAX(timeline->last_offset_ps, event->offset_ps + event->duration_ps);
 }

@@ -44,6 +44,7 @@ typedef struct {
   XF_VEC(xf_site) sites;
   int64_t first_offset_ps, last_offset_ps; /* of all its events, by offset within their lines */
   int64_t absurd_events;                   /* left out for their durations */
+  int64_t misplaced_events;                /* counted, but left out of that span for their offsets */
   bool shares_correlation_ids;             /* whether the kernels of one graph launch have one id */
   xf_map site_index;
   XF_VEC(struct xf_site_link) links; /* beside the sites */
