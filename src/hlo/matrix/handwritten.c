@@ -38,6 +38,7 @@ static void add_dot(xf_reading *reading, const xf_instruction *call, const xf_ke
 /* The main dot first, then one of each other arithmetic, so that none goes unseen. */
 static void add_kernel_dots(xf_reading *reading, const xf_instruction *call, const xf_kernel_dots *dots) {
   enum { MOST_KINDS = 16 };
+  if (!dots->items || !dots->count) return;
   const xf_kernel_dot *kinds[MOST_KINDS] = {main_dot(dots)};
   size_t count = 1;
   XF_EACH (dot, *dots) {
@@ -75,7 +76,7 @@ void xf_read_pallas(xf_reading *reading, const xf_instruction *call) {
   xf_kernel_dots dots = {0};
   if (xf_bytecode_dots(scratch, code, &dots)) {
     op->has_product = XF_NO;
-    if (dots.count) add_kernel_dots(reading, call, &dots);
+    add_kernel_dots(reading, call, &dots);
   } else if (memmem(code.data, code.size, "\0dot\0", 5) || xf_str_find(code, "tt.dot") >= 0) {
     /* A newer bytecode, or text: the op's name is still there to see. */
     add_opaque_product(reading, call, XF_DTYPE_UNKNOWN);
