@@ -39,12 +39,14 @@ typedef struct {
   const struct xf_recovery *recovery; /* how kernels in graphs were placed; NULL if there are none */
 } xf_gpu_analysis;
 
+enum { XF_EARLY_MODULES = 3 };
+
 typedef struct {
   const char *name;
   const xf_space *space;
   xf_stored_modules modules;
-  const struct xf_decoded *decoded_early; /* one of them, or NULL */
-  XF_VEC(xf_gpu_analysis) gpus;           /* every GPU plane, idle ones too */
+  const struct xf_decoded *decoded_early[XF_EARLY_MODULES]; /* some of them, or NULL */
+  XF_VEC(xf_gpu_analysis) gpus;                             /* every GPU plane, idle ones too */
 } xf_host_analysis;
 
 /* Beside run.ops[i]. */

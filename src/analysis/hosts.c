@@ -11,10 +11,10 @@ typedef struct {
   const xf_profile *profiles;
 } reading;
 
-/* The job after the last GPU's is the early decoding. */
+/* The jobs after the last GPU's are the early decoding. */
 static bool read_gpu(xf_arena *arena, void *data, size_t index) {
   xf_host_analysis *host = data;
-  if (index == host->gpus.count) return xf_decode_early(arena, host);
+  if (index >= host->gpus.count) return xf_decode_early(arena, host, index - host->gpus.count);
   xf_gpu_timeline *timeline = &host->gpus.items[index].timeline;
   return xf_gpu_timeline_read(arena, timeline->plane, timeline);
 }
@@ -30,7 +30,7 @@ static bool read_host(xf_arena *arena, void *data, size_t index) {
   }
   /* Several hosts keep the threads busy as it is, and mostly share their modules. */
   bool is_alone = self->analysis->hosts.count == 1;
-  return xf_parallel(arena, host->gpus.count + is_alone, read_gpu, host);
+  return xf_parallel(arena, host->gpus.count + (is_alone ? XF_EARLY_MODULES : 0), read_gpu, host);
 }
 
 static double known(double figure) { return figure > 0 ? figure : NAN; }

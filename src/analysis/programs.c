@@ -36,10 +36,13 @@ static shelf make_shelf(xf_arena *arena, const xf_host_analysis *host) {
   shelf made = {host, XF_NEW_ARRAY(arena, copy, host->modules.count)};
   for (size_t i = 0; i < host->modules.count; i++) {
     made.copies[i] = (copy){&host->modules.items[i], &host->space->source, .original = &made.copies[i]};
-    if (host->decoded_early && host->decoded_early->stored == made.copies[i].stored)
-      made.copies[i].decoded = *host->decoded_early;
+
     size_t *named = xf_map_slot(arena, &made.by_name, xf_str_of(host->modules.items[i].name));
     *named = *named == XF_NONE ? i : host->modules.count;
+  }
+  for (size_t rank = 0; rank < XF_EARLY_MODULES; rank++) {
+    const xf_decoded *early = host->decoded_early[rank];
+    if (early) made.copies[early->stored - host->modules.items].decoded = *early;
   }
   return made;
 }
@@ -111,15 +114,23 @@ static bool is_named_by_a_gpu(const xf_host_analysis *host, const char *name) {
   return false;
 }
 
-bool xf_decode_early(xf_arena *arena, xf_host_analysis *host) {
+/* The largest module that is smaller than `limit`, or NULL. */
+static const xf_stored_module *largest_below(const xf_host_analysis *host, uint64_t limit) {
   const xf_stored_module *largest = NULL;
   XF_EACH (stored, host->modules) {
-    if (!largest || stored->extent.size > largest->extent.size) largest = stored;
+    if (stored->extent.size < limit && (!largest || stored->extent.size > largest->extent.size))
+      largest = stored;
   }
-  if (!largest || !is_named_by_a_gpu(host, largest->name)) return true;
+  return largest;
+}
+
+bool xf_decode_early(xf_arena *arena, xf_host_analysis *host, size_t rank) {
+  const xf_stored_module *chosen = largest_below(host, UINT64_MAX);
+  for (size_t i = 0; i < rank && chosen; i++) chosen = largest_below(host, chosen->extent.size);
+  if (!chosen || !is_named_by_a_gpu(host, chosen->name)) return true;
   xf_decoded *result = XF_NEW(arena, xf_decoded);
-  host->decoded_early = result;
-  return decode(arena, &host->space->source, largest, result);
+  host->decoded_early[rank] = result;
+  return decode(arena, &host->space->source, chosen, result);
 }
 
 static int largest_first(const void *a, const void *b) {

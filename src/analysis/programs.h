@@ -15,9 +15,9 @@ typedef struct xf_program {
   const struct xf_schedule *schedule; /* made when a kernel in a graph first needs it */
 } xf_program;
 
-/* Decodes the host's largest module, if its GPUs' planes name it, so that this can go on while they are
- * walked. */
-bool xf_decode_early(xf_arena *arena, xf_host_analysis *host);
+/* Decodes the host's largest module but `rank`, if its GPUs' planes name it, so that this can go on while
+ * they are walked. */
+bool xf_decode_early(xf_arena *arena, xf_host_analysis *host, size_t rank);
 
 /* Sets `module` and `program` in the first work of every site whose HLO is there. A damaged module becomes a
  * warning of the run. */
