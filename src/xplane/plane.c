@@ -7,7 +7,6 @@
 enum { DENSE_FACTOR = 4, DENSE_SLACK = 1024 };
 /* A message above this size holds an HLO module, which is stepped over, not read. */
 enum { LARGE_MESSAGE = 16 * 1024 };
-enum { LONG_LINE = 4 << 20 };
 
 typedef XF_VEC(xf_extent) extents;
 
@@ -86,17 +85,14 @@ static void read_outline(indexer *self) {
   }
 }
 
-/* Writers put these fields before the events, but leave out a zero. A line that begins otherwise is searched
- * to its end, and so is a short one; for a long one that would double the reading. */
+/* Writers put these fields before the events, but leave out a zero, which only the line's end shows. */
 static void read_line_head(indexer *self, xf_line *line) {
   const unsigned all = 1u << XF_LINE_ID | 1u << XF_LINE_NAME | 1u << XF_LINE_TIMESTAMP;
   unsigned seen = 0;
-  bool may_stop_at_events = line->extent.size > LONG_LINE;
+
   xf_field field;
   if (!start(self, line->extent)) return;
   while (seen != all && xf_reader_next(&self->reader, &field)) {
-    if (field.number == XF_LINE_EVENT && may_stop_at_events && seen & 1u << XF_LINE_NAME) return;
-    if (field.number > XF_LINE_TIMESTAMP || seen >> field.number) may_stop_at_events = false;
     if (field.number > XF_LINE_TIMESTAMP) continue;
     seen |= 1u << field.number;
     if (field.number == XF_LINE_ID) line->id = (int64_t)field.value;
