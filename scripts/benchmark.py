@@ -17,13 +17,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PROFILES = "*.xplane.pb*"
+PROFILES = "*.xplane.*"
+XPROF_READS = (".xplane.pb", ".xplane.riegeli")
 
 # Prints the seconds that the Overview of every run took, without the import.
 XPROF = """
 import pathlib, sys, time
 from xprof.convert import raw_to_tool_data
-files = sorted(pathlib.Path(sys.argv[1]).rglob("*.xplane.pb"))
+files = sorted(pathlib.Path(sys.argv[1]).rglob("*.xplane.*"))
 began = time.perf_counter()
 for folder in sorted({file.parent for file in files}):
     paths = [str(file) for file in files if file.parent == folder]
@@ -58,16 +59,20 @@ def fresh_copy(path: Path, scratch: Path) -> Path:
         target = copy / (profile.relative_to(path) if path.is_dir() else profile.name)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            target.hardlink_to(profile)
+            target.hardlink_to(profile.resolve())
         except OSError:
             shutil.copyfile(profile, target)
     return copy
 
 
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
 def time_reading(folder: Path) -> float:
     chunk = bytearray(128 * 1024)
     began = time.perf_counter()
-    for profile in folder.rglob(PROFILES):
+    for profile in files_in(folder):
         with profile.open("rb", buffering=0) as file:
             while file.readinto(chunk):
                 pass
@@ -77,7 +82,9 @@ def time_reading(folder: Path) -> float:
 def measure(name: str, path: Path, scratch: Path, options: argparse.Namespace) -> None:
     """Prints one row of the table."""
     copy = fresh_copy(path, scratch)
-    size = sum(profile.stat().st_size for profile in copy.rglob(PROFILES))
+    size = sum(profile.stat().st_size for profile in files_in(copy))
+    if not options.no_xprof and not all(file.name.endswith(XPROF_READS) for file in files_in(copy)):
+        sys.exit(f"{path}: XProf reads only {' and '.join(XPROF_READS)}. Unpack it, or pass --no-xprof.")
     reading = statistics.median(time_reading(copy) for _ in range(options.repeat))
     costs = [run([options.program, fresh_copy(path, scratch)], scratch)[0] for _ in range(options.repeat)]
     ours = Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
