@@ -5,7 +5,7 @@
 #include "harness.h"
 #include "input/highway.h"
 
-enum { BLOCK_HEADER = 24, CHUNK_HEADER = 40 };
+enum { BLOCK = 64 * 1024, BLOCK_HEADER = 24, CHUNK_HEADER = 40 };
 
 static void store(uint8_t *at, uint64_t value) {
   for (size_t i = 0; i < 8; i++) at[i] = (uint8_t)(value >> 8 * i);
@@ -50,6 +50,21 @@ static void put_records(xf_buffer *out, xf_str message) {
   }
 }
 
+/* Inputs are shorter than a block, so half of them are moved to where the first block ends within them. */
+static void pad_towards_second_block(xf_buffer *out, size_t input_size) {
+  size_t size = BLOCK - out->size - CHUNK_HEADER - 1 - input_size / 2 % (BLOCK / 2);
+  put_chunk(out, 'p', 0, 0, (xf_str){xf_alloc(out->arena, size, 1), size});
+}
+
+static xf_str with_block_header(xf_arena *arena, xf_str chunks) {
+  if (chunks.size <= BLOCK) return chunks;
+  xf_buffer file = {arena};
+  xf_put_bytes(&file, chunks.data, BLOCK);
+  xf_put_bytes(&file, (uint8_t[BLOCK_HEADER]){0}, BLOCK_HEADER);
+  xf_put_bytes(&file, chunks.data + BLOCK, chunks.size - BLOCK);
+  return (xf_str){xf_copy(arena, file.data, file.size), file.size};
+}
+
 void fuzz(xf_arena *arena, xf_str input) {
   static const char START[BLOCK_HEADER] = "\x83\xaf\x70\xd1\x0d\x88\x4a\x3f";
   xf_buffer file = {arena};
@@ -58,10 +73,11 @@ void fuzz(xf_arena *arena, xf_str input) {
   } else {
     xf_put_bytes(&file, START, sizeof START);
     put_chunk(&file, 's', 0, 0, xf_str_of(""));
+    if (input.size % 2) pad_towards_second_block(&file, input.size);
     put_records(&file, input);
   }
   uint8_t *bytes = xf_copy(arena, file.data, file.size);
   mend_hashes(bytes, file.size);
-  xplanefix_run *run = run_of(arena, NULL, (xf_str){(char *)bytes, file.size});
+  xplanefix_run *run = run_of(arena, NULL, with_block_header(arena, (xf_str){(char *)bytes, file.size}));
   if (report_of(arena, run)) build_op_stats(run);
 }
