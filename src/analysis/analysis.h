@@ -25,7 +25,7 @@ typedef struct {
   xf_totals totals;
   const struct xf_hlo_module *module;       /* NULL without HLO */
   const struct xf_instruction *instruction; /* by annotation or recovered from a graph; or NULL */
-  struct xf_program *program;               /* that module on this kind of GPU */
+  struct xf_program *program; /* that module on this kind of GPU; NULL if only its id is the site's */
   xf_attribution attribution;
   xf_confidence fit; /* that it ran this instruction, or one that computes the same */
   size_t kernel;     /* in the run's kernels; XF_NONE for a copy or the like */

@@ -13,7 +13,7 @@ static void join_by_annotation(xf_work *work) {
   const xf_site *site = work->site;
   if (site->in_graph) return;
   const xf_instruction *named =
-      work->module && *site->hlo_op ? xf_hlo_find(work->module, site->hlo_op) : NULL;
+      work->program && *site->hlo_op ? xf_hlo_find(work->module, site->hlo_op) : NULL;
   if (named && site->is_kernel && xf_is_control_flow(named)) return;
   if (!*site->hlo_op && !xf_is_tensorflow_op(site->tf_op)) return;
   work->instruction = named;

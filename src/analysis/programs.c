@@ -47,14 +47,14 @@ static shelf make_shelf(xf_arena *arena, const xf_host_analysis *host) {
   return made;
 }
 
-/* By program id and name, as far as the kernel carries them. A module of another name is another program. */
+/* By program id, and by name where ids clash or, as in old profiles, kernels carry none. */
 static copy *copy_for(const shelf *from, const xf_site *site) {
-  const xf_stored_modules *modules = &from->host->modules;
   if (!site->has_program) {
     size_t named = *site->module ? xf_map_get(&from->by_name, xf_str_of(site->module)) : XF_NONE;
-    return named < modules->count ? &from->copies[named] : NULL;
+    return named < from->host->modules.count ? &from->copies[named] : NULL;
   }
-  size_t at = xf_find_module(modules, site->program_id, site->module);
+  size_t at = xf_find_module(&from->host->modules, site->program_id, site->module);
+  if (at == XF_NONE) at = xf_find_module(&from->host->modules, site->program_id, "");
   return at != XF_NONE ? &from->copies[at] : NULL;
 }
 
@@ -168,7 +168,8 @@ static void hand_out_programs(xf_arena *arena, const xf_analysis *analysis, cons
     XF_EACH (work, gpu->work) {
       copy *found = copy_for(from, work->site);
       work->module = found ? found->original->decoded.module : NULL;
-      if (work->module && gpu->device != XF_NONE)
+      /* XProf's pages go by the id alone. A verdict must not rest on a module of another name. */
+      if (work->module && gpu->device != XF_NONE && xf_starts_with(found->stored->name, work->site->module))
         work->program = program_of(arena, analysis, found->original, gpu->device);
     }
   }

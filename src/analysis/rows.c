@@ -52,7 +52,8 @@ static const char *module_name(const xf_work *work) {
 static op_draft draft_op(drafts *self, const xf_work *work, size_t device) {
   const xf_site *site = work->site;
   const xf_instruction *instruction = work->instruction;
-  op_draft draft = {{device, module_name(work), program_text(self, site)}, {work->module, instruction}};
+  op_draft draft = {{device, module_name(work), program_text(self, site)},
+                    {work->program ? work->module : NULL, instruction}};
   if (instruction) {
     draft.facts.matrix = xf_program_matrix_op(self->arena, work->program, instruction);
     draft.op.hlo_op = instruction->name;
