@@ -28,6 +28,12 @@ __attribute__((returns_nonnull)) void *xf_vec_extend(xf_arena *arena, void *item
        xf_vec_extend(arena, (void *)(vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items), \
    &(vec).items[(vec).count++])
 
+/* Empties it, and gives its memory back early. `arena` is any of its tree, and no other thread may be using
+ * the vector's own. */
+#define XF_RELEASE(arena, vec)                                                                       \
+  (xf_release(arena, (void *)(vec).items, (vec).capacity * sizeof *(vec).items), (vec).items = NULL, \
+   (vec).count = (vec).capacity = 0)
+
 /* Declares `item` as a pointer to each item in turn. */
 #define XF_EACH(item, vec)                                                             \
   for (__typeof__(*(vec).items) *item = (vec).items; /* NOLINT(*-macro-parentheses) */ \

@@ -8,7 +8,7 @@
 enum { IN_FUNCTION = 1, IN_EAGER_OP };
 
 typedef struct {
-  const xf_links *links;
+  xf_links *links;
   uint32_t base; /* its first node in the graph */
 } thread;
 
@@ -67,7 +67,7 @@ bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host) {
 
 static bool holds(const xf_int_map *set, uint64_t key) { return xf_int_map_get(set, key) != XF_NONE; }
 
-static void add_thread(grouping *g, const xf_links *links) {
+static void add_thread(grouping *g, xf_links *links) {
   uint32_t base = (uint32_t)g->graph.first_edges.count;
   *XF_PUSH(g->arena, g->threads) = (thread){links, base};
   XF_EACH (event, links->nodes) {
@@ -105,6 +105,10 @@ static void tie_contexts(grouping *g) {
         g->graph.first_edges.items[hub] = 0;
       }
     }
+  XF_EACH (t, g->threads) {
+    XF_RELEASE(g->arena, t->links->producers);
+    XF_RELEASE(g->arena, t->links->consumers);
+  }
   xf_arena_free(scratch);
 }
 
@@ -155,6 +159,7 @@ static root_list tie_iterations(grouping *g) {
         *XF_PUSH(g->arena, roots) = (xf_root){.span = {executor->start, executor->start}, .node = node};
       }
     }
+    XF_RELEASE(g->arena, t->links->executors);
   }
   xf_arena_free(scratch);
   return roots;
@@ -231,7 +236,7 @@ static int by_correlation_id(const void *a, const void *b) {
                     ((const xf_grouped_launch *)b)->correlation_id);
 }
 
-xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads,
+xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, xf_links *threads,
                                       size_t count) {
   xf_arena *scratch = xf_arena_child(arena);
   grouping g = {.arena = scratch, .graph = {scratch}};
@@ -242,7 +247,7 @@ xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, con
 
   xf_step_groups groups = {.eager_types = XF_NEW_ARRAY(arena, bool, host->event_types.count)};
   XF_EACH (t, g.threads) {
-    XF_EACH (op, t->links->ops) groups.eager_types[op->key] |= eagerness[t->base + op->node] == IN_EAGER_OP;
+    XF_EACH (op, t->links->ops) groups.eager_types[op->type] |= eagerness[t->base + op->node] == IN_EAGER_OP;
     XF_EACH (launch, t->links->launches) {
       uint32_t label = group[t->base + launch->node];
       bool is_eager = eagerness[t->base + launch->node] == IN_EAGER_OP;

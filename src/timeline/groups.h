@@ -22,8 +22,8 @@ bool xf_space_is_grouped(const xf_space *space);
 /* False if the names in the profile show that grouping would find nothing, or that XProf would not try. */
 bool xf_space_needs_grouping(const xf_space *space, const xf_plane *host);
 
-xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, const xf_links *threads,
-                                      size_t count);
+/* Uses `threads` up: their lists are most of a run's memory, so each goes back once it has been read. */
+xf_step_groups xf_step_groups_resolve(xf_arena *arena, const xf_plane *host, xf_links *threads, size_t count);
 
 /* NULL if there is none. `hint` starts as 0, and makes look-ups in ascending order fast. */
 const xf_grouped_launch *xf_step_groups_launch(const xf_step_groups *groups, uint64_t correlation_id,

@@ -108,7 +108,7 @@ void xf_links_add(xf_arena *arena, xf_links *links, const xf_event *event, xf_ev
         (xf_link){key_of(stats, XF_STAT_PRODUCER_ID, XF_STAT_PRODUCER_TYPE), node};
   }
   if (role == XF_AS_TF_OP) {
-    *XF_PUSH(arena, links->ops) = (xf_link){event->type->index, node};
+    *XF_PUSH(arena, links->ops) = (xf_op_link){(uint32_t)event->type->index, node};
   } else if (xf_has_stat(stats, XF_STAT_CORRELATION_ID)) {
     *XF_PUSH(arena, links->launches) = (xf_link){xf_stat_uint(stats, XF_STAT_CORRELATION_ID, 0), node};
   }

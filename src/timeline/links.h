@@ -25,13 +25,13 @@ typedef enum {
 /* Any but XF_AS_TF_OP. */
 xf_event_role xf_event_role_named(const char *name);
 
-#define XF_NO_NODE UINT32_MAX
-#define XF_MOST_NODES (UINT32_MAX / 2)
+#define XF_NO_NODE (UINT32_MAX / 4)
+#define XF_MOST_NODES XF_NO_NODE
 #define XF_HIGHEST_ROOT_LEVEL 8
 
 typedef struct {
-  uint32_t parent;
-  bool runs_eager_op, runs_function;
+  uint32_t parent : 30;
+  uint32_t runs_eager_op : 1, runs_function : 1;
 } xf_link_node;
 
 typedef struct __attribute__((packed, aligned(4))) {
@@ -40,6 +40,11 @@ typedef struct __attribute__((packed, aligned(4))) {
 } xf_link;
 
 typedef XF_VEC(xf_link) xf_link_list;
+
+typedef struct {
+  uint32_t type; /* the index of the event's type */
+  uint32_t node;
+} xf_op_link;
 
 /* An event that starts a step. Those of a higher level go first. */
 typedef struct {
@@ -67,7 +72,7 @@ typedef struct {
   xf_link_list producers, consumers; /* by context */
   xf_link_list launches;             /* by correlation id */
   xf_link_list fetches;              /* of input, by xf_link_key(step id, iteration) */
-  xf_link_list ops;                  /* by the index of the event type */
+  XF_VEC(xf_op_link) ops;
   XF_VEC(xf_root) roots;
   XF_VEC(xf_executor) executors;
   XF_VEC(uint64_t) dataset_step_ids;
