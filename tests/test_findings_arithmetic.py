@@ -104,7 +104,7 @@ def test_conversions_that_also_quantise_are_timed_but_not_saved(report):
 
 def test_fallbacks_for_different_tiles_are_one_finding(report):
     (finding,) = [each for each in report("corners")["findings"] if "Triton's tile" in each["message"]]
-    assert "4 of 7 FP8 ops" in finding["message"]
+    assert "4 of 9 FP8 ops" in finding["message"]
     assert sum("Triton's tile of" in line for line in finding["evidence"]) == 4
 
 

@@ -106,6 +106,8 @@ def corners(report):
         ("odd_n_cublas", ": N = 637 elements (1274 bytes of bf16).", 2),
         ("split_k", ": K = 65531 elements (131062 bytes of bf16).", 2),
         ("odd_fp8", ": K = 1001 elements (1001 bytes of f8e4m3fn).", 2),
+        ("fp8_n514", ": N = 514 elements (514 bytes of f8e4m3fn).", 2),
+        ("fp8_n520", ": N = 520 elements (520 bytes of f8e4m3fn).", 2),
         ("offset_triton", ": a slice that starts at element 3 (6 bytes of bf16).", 0),
         ("offset_cublas", ": a slice that starts at element 3 (6 bytes of bf16).", 0),
     ],
@@ -120,6 +122,11 @@ def test_compiled_products_show_the_users_size_through_xlas_padding(corners, mod
     assert [(said in each["message"], len(kernels(each))) for each in found] == [(True, 1 + overhead)] * bool(
         said
     )
+
+
+def test_the_size_to_pad_to_suits_the_narrowest_matrix(corners):
+    (remedy,) = [each["remedy"] for each in corners["findings"] if "N = 514" in each["message"]]
+    assert "Pad N from 514 to 528." in remedy
 
 
 def test_only_the_convolution_with_three_channels_is_misaligned(report):

@@ -90,5 +90,18 @@ def _two_types(a: Any, b: Any) -> Any:
     return jnp.dot(jnp.dot(a.astype(BF16), b.astype(BF16), preferred_element_type=F32), b)
 
 
+def _transposed() -> Iterator[Program]:
+    """For FP8, XLA makes K contiguous in both operands, so N is a row length only in the wider result."""
+    for n in (514, 520):
+        yield dot(f"fp8_n{n}", E4M3, E4M3, CUBLAS, (512, 256, n), preferred_element_type=BF16)
+
+
 def programs() -> list[Program]:
-    return [*_kernels(), *_tiles(), *_sizes(), *_others(), _pallas("two_types", F32, _two_types)]
+    return [
+        *_kernels(),
+        *_tiles(),
+        *_sizes(),
+        *_others(),
+        _pallas("two_types", F32, _two_types),
+        *_transposed(),
+    ]

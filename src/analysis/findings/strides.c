@@ -96,7 +96,11 @@ static void judge_dot(xf_strides *strides, const xf_product *product) {
   if (length == product->k) before = slice ? xf_shape_dim(slice->shape, axis_at(slice->shape, 0)) : length;
   strides->overhead[2] = slice;
   const char *label = is_n ? "N" : length == product->m ? "M" : "the row length";
-  note(strides, (xf_odd_stride){label, before, length, result->dtype});
+  /* XLA pads for the operand's sake, even one that it has transposed, and that may be narrower than the
+   * result. */
+  xf_dtype padded = is_n ? product->rhs_type : product->lhs_type;
+  bool for_operand = before != length && xf_dtype_bits(padded) < xf_dtype_bits(result->dtype);
+  note(strides, (xf_odd_stride){label, before, length, for_operand ? padded : result->dtype});
 }
 
 /* The features along `axis` of an operand before XLA's pad, which may lie before a transposition. */
