@@ -280,6 +280,22 @@ def test_launches_in_bursts_prove_nothing_without_scopes(report, framework):
     assert verdict(one(report(profile)["kernels"], name=FFMA)) == ("no", "likely", "f32")
 
 
+@pytest.mark.parametrize(
+    ("name", "precision"), [(FFMA, "default"), (FFMA, "highest"), ("mystery", "highest")]
+)
+@pytest.mark.parametrize(
+    ("scopes", "rate", "expected"),
+    [(False, 200, ("no", "likely")), (False, 400, ("yes", "proven")), (True, 200, ("yes", "proven"))],
+)
+def test_a_rate_that_parts_could_explain_overturns_nothing(report, name, precision, scopes, rate, expected):
+    """Twenty launches in a row at 200 TFLOP/s may be five products in four parts each, at 50."""
+    profile, gpu, call = gemm("f32", precision=precision)
+    gpu.launch(name, call, ns=at(rate), times=20)
+    if not scopes:
+        forget_scopes(profile)
+    assert verdict(report(profile)["kernels"][0])[:2] == expected
+
+
 @pytest.mark.parametrize("framework", ["xla", "tensorflow"])
 def test_a_burst_between_the_other_ops_of_a_program_is_one_execution(report, framework):
     profile, gpu, call = gemm()

@@ -3,9 +3,6 @@
 #include "analysis/programs.h"
 #include "analysis/stages.h"
 
-/* cuBLAS cuts a product into no more launches than this. Beside more, a kernel that ran once was setup. */
-enum { MOST_PARTS = 4 };
-
 /* The launches of one op on one GPU. A kernel here is one name with one launch size. */
 typedef struct {
   size_t op;
@@ -141,8 +138,9 @@ static int64_t compiled_executions(const counter *self, const xf_op_facts *facts
   int64_t count = of_main < 2 * sum->fewest ? of_main : sum->fewest;
   size_t runs = computation_runs(self, facts);
   if (runs == XF_NONE) {
-    /* cuBLAS launches its product once. cuDNN may launch one for each group or slice of the batch. */
-    if (is_cublas(facts) && sum->fewest == 1 && of_main > MOST_PARTS) count = of_main;
+    /* cuBLAS launches its product once. cuDNN may launch one for each group or slice of the batch. Beside
+     * more launches than a product has parts, a kernel that ran once was setup. */
+    if (is_cublas(facts) && sum->fewest == 1 && of_main > XF_MOST_PARTS) count = of_main;
     *is_sure = facts->matrix && sum->most == sum->fewest && !sum->spans_streams &&
                (is_cublas(facts) || sum->starts >= count);
     return XF_MAX(count, XF_MIN(sum->starts, of_main));
@@ -171,6 +169,12 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
   return count;
 }
 
+/* A benchmark's loop looks the same as a product in parts. */
+static bool may_be_parts(const counter *self, const xf_op_facts *facts, const tally *sum, int64_t count) {
+  return sum->has_unsure_scopes && count > XF_MAX(sum->starts, 1) && !launches_once(facts, sum) &&
+         computation_runs(self, facts) == XF_NONE;
+}
+
 static bool is_of_earlier_host(const void *share, const void *host) {
   return ((const xf_host_share *)share)->host < *(const size_t *)host;
 }
@@ -195,9 +199,10 @@ static void count_gpu(xf_arena *arena, xf_analysis *analysis, const xf_gpu_analy
     bool is_sure;
     int64_t count = executions(&self, op, facts, sum, &is_sure);
     add_executions(op, host, count);
-    /* A benchmark's loop looks the same as a product in parts. That is too little to overturn a name. */
-    bool may_be_parts = sum->has_unsure_scopes && comes_in_bursts(sum) && count > sum->starts;
-    if (may_be_parts && analysis->kernel_facts[facts->kernels.items[0]].name->uses_tensor_core == XF_NO)
+    facts->may_be_parts |= may_be_parts(&self, facts, sum, count);
+    /* Equal bursts of any length may be parts too. That is too little to overturn a name. */
+    bool has_bursts = sum->has_unsure_scopes && comes_in_bursts(sum) && count > sum->starts;
+    if (has_bursts && analysis->kernel_facts[facts->kernels.items[0]].name->uses_tensor_core == XF_NO)
       is_sure = false;
     facts->executions_are_sure &= is_sure;
   }

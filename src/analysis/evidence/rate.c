@@ -87,11 +87,28 @@ static xf_math_set narrow_types(const xf_gpu *gpu, double rate, xf_math storage)
   return 0;
 }
 
+/* The most that CUDA cores reach in the arithmetic that the name or the HLO expects of them, or 0. */
+static double expected_ceiling(const xf_subject *subject, double scalar) {
+  const xf_kernel_name *name = subject->facts->name;
+  const xf_matrix_op *matrix = subject->op_facts->matrix;
+  bool by_name = name->uses_tensor_core == XF_NO;
+  if (!by_name && !(matrix && matrix->uses_tensor_core == XF_NO)) return 0;
+  xf_math math = by_name ? xf_math_only(name->math) : matrix->scalar_math;
+  return math ? scalar_ceiling(subject->gpu, math) : scalar;
+}
+
+/* Whether the kernel may be what it is expected to be, but counted once for each part of a product. */
+static bool parts_explain(const xf_subject *subject, double rate, double scalar) {
+  return subject->op_facts->may_be_parts &&
+         rate <= expected_ceiling(subject, scalar) * XF_MOST_PARTS * MARGIN;
+}
+
 /* Proof needs the right op, the right count, all the events, and no other kernel that could have done it. */
 static bool is_airtight(const xf_subject *subject, const effort *work, double scalar, double tensor) {
   double without_it = work->own_seconds * scalar + (work->seconds - work->own_seconds) * tensor;
   bool is_alone = subject->op_facts->kernels.count == 1;
   return subject->facts->worst_fit == XF_PROVEN && subject->op_facts->executions_are_sure &&
+         !parts_explain(subject, work->flops / work->seconds, scalar) &&
          (subject->analysis->run.complete || is_alone) &&
          (work->others_are_helpers || work->flops > without_it * MARGIN);
 }
