@@ -217,6 +217,14 @@ def test_what_is_no_profile_is_named_for_what_it_is(xf, tmp_path, name):
 
 
 @pytest.mark.parametrize(
+    "name", ["empty.xplane.pb", "lfs.xplane.pb", "host.trace.json.gz", "report.nsys-rep"]
+)
+def test_status_too_names_what_is_no_profile(xf, tmp_path, name):
+    data, words = REFUSED[name]
+    assert words in xf("status", put(tmp_path / name, data), status=2).stderr
+
+
+@pytest.mark.parametrize(
     ("flag", "data"),
     [
         ("--max-input-size", gzip.compress(bytes(1 << 20))),

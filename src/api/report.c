@@ -3,7 +3,7 @@
 
 #include "api/lookup.h"
 #include "api/run.h"
-#include "base/checked.h"
+#include "input/format.h"
 #include "model/saved.h"
 #include "model/select.h"
 
@@ -42,12 +42,10 @@ static void append(xplanefix_report *report, const xf_runs *runs) {
 static bool load_saved(xf_arena *arena, const xplanefix_run *run, xf_str *text) {
   xf_input input = xf_run_input(arena, run);
   if (!xf_input_open(arena, &input)) return false;
-  const xf_source *source = &input.files.items[0].stored;
-  xf_str start;
-  if (!xf_source_load(arena, source, 0, XF_MIN(source->size, SNIFFED_BYTES), &start)) return false;
-  if (!xf_looks_like_report(start)) return true;
-  xf_check_limit(arena, XF_LIMIT_INPUT_SIZE, source->size, source->name, "bytes");
-  return xf_source_load(arena, source, 0, source->size, text);
+  xf_input_file *file = input.files.items;
+  char start[SNIFFED_BYTES];
+  if (!xf_looks_like_report(xf_format_peek(arena, &file->stored, start, sizeof start))) return true;
+  return xf_input_unpack(arena, file) && xf_source_load(arena, &file->unpacked, 0, file->unpacked.size, text);
 }
 
 static bool add_saved(xf_arena *arena, void *data) {

@@ -73,17 +73,22 @@ xf_stream *xf_format_unpack(xf_arena *arena, const xf_source *source, xf_format_
   }
 }
 
+xf_str xf_format_peek(xf_arena *arena, const xf_source *source, char *buffer, size_t size) {
+  xf_format_kind format;
+  if (!xf_format_of(arena, source, &format)) return (xf_str){buffer, 0};
+  xf_arena *scratch = xf_arena_child(arena);
+  xf_stream *stream = xf_format_unpack(scratch, source, format);
+  ptrdiff_t got = stream ? xf_stream_fill(stream, buffer, size) : 0;
+  xf_arena_free(scratch);
+  return (xf_str){buffer, (size_t)XF_MAX(got, 0)};
+}
+
 bool xf_format_is_archive(xf_arena *arena, const xf_source *source) {
   xf_format_kind format;
   if (!xf_format_of(arena, source, &format)) return false;
   if (!xf_format_is_compressed(format)) return format == XF_FORMAT_TAR || format == XF_FORMAT_ZIP;
-  xf_arena *scratch = xf_arena_child(arena);
-  xf_stream *stream = xf_format_unpack(scratch, source, format);
   char head[TAR_HEADER];
-  bool found =
-      stream && xf_stream_fill(stream, head, sizeof head) == TAR_HEADER && is_tar((xf_str){head, TAR_HEADER});
-  xf_arena_free(scratch);
-  return found;
+  return is_tar(xf_format_peek(arena, source, head, sizeof head));
 }
 
 #define GIVE_PROFILE "Give the .xplane.pb that the profiler wrote under plugins/profile/<run>/"
@@ -163,6 +168,10 @@ bool xf_format_refuse_others(xf_arena *arena, const xf_source *source) {
   char buffer[HEAD_SIZE];
   xf_str head;
   if (!read_head(arena, source, buffer, &head)) return false;
+  if (xf_format_is_compressed(format_of_head(head))) {
+    head = xf_format_peek(arena, source, buffer, sizeof buffer);
+    if (!head.size) return true;
+  }
   const char *text = describe(head);
   if (!text && head.data[0] != '\n') text = describe_by_name(source->name);
   return !text || xf_fail(arena, XPLANEFIX_ERROR_INPUT, "%s %s", source->name, text);

@@ -21,7 +21,10 @@ static inline bool xf_format_is_compressed(xf_format_kind format) { return forma
 bool xf_format_of(xf_arena *arena, const xf_source *source, xf_format_kind *format);
 /* The source's bytes, with the compression that `format` names undone. NULL on failure. */
 xf_stream *xf_format_unpack(xf_arena *arena, const xf_source *source, xf_format_kind format);
-/* Looks through compression too. Damage is left for whoever reads the source to report. */
+/* Up to `size` first bytes, with any compression undone. None if it is damaged, which whoever reads the
+ * source will report. */
+xf_str xf_format_peek(xf_arena *arena, const xf_source *source, char *buffer, size_t size);
+/* Looks through compression too. */
 bool xf_format_is_archive(xf_arena *arena, const xf_source *source);
 
 /* Fails, saying what it is and what to give instead, if the source is empty or a well-known other thing. */

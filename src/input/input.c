@@ -78,11 +78,9 @@ static bool merge_riegeli(xf_arena *arena, const xf_source *file, xf_source *spa
   return ok;
 }
 
-static bool load(xf_arena *arena, void *data, size_t index) {
+bool xf_input_unpack(xf_arena *arena, xf_input_file *file) {
   /* A download may add a layer of compression to a file that had one. */
   enum { MOST_LAYERS = 2 };
-  xf_input_file *file = &((xf_input *)data)->files.items[index];
-  if (file->is_loaded) return true;
   file->unpacked = file->stored;
   xf_format_kind format;
   for (int layers = 0;; layers++) {
@@ -91,6 +89,14 @@ static bool load(xf_arena *arena, void *data, size_t index) {
     if (!decompress(arena, &file->unpacked, format)) return false;
   }
   xf_check_limit(arena, XF_LIMIT_INPUT_SIZE, file->unpacked.size, file->label, "bytes");
+  return true;
+}
+
+static bool load(xf_arena *arena, void *data, size_t index) {
+  xf_input_file *file = &((xf_input *)data)->files.items[index];
+  if (file->is_loaded) return true;
+  xf_format_kind format;
+  if (!xf_input_unpack(arena, file) || !xf_format_of(arena, &file->unpacked, &format)) return false;
   file->source = file->unpacked;
   file->is_riegeli = format == XF_FORMAT_RIEGELI;
   if (file->is_riegeli) {

@@ -46,8 +46,10 @@ const char *xf_input_origin(xf_arena *arena, const xf_input *input);
 
 /* Sets `stored` of every file. It reads nothing. */
 bool xf_input_open(xf_arena *arena, xf_input *input);
+/* Sets `unpacked` of one open file, whatever it holds. */
+bool xf_input_unpack(xf_arena *arena, xf_input_file *file);
 /* Sets everything, through unlinked temporary files where needed. Says what a file is if it is no profile.
- * Both calls may be repeated; what they open lives as long as `arena`, which must be the input's. */
+ * The calls may be repeated; what they open lives as long as `arena`, which must be the input's. */
 bool xf_input_load(xf_arena *arena, xf_input *input);
 
 #endif

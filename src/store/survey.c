@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "input/format.h"
 #include "input/path.h"
 #include "store/caches.h"
 #include "store/fingerprint.h"
@@ -117,6 +118,9 @@ bool xf_status(xf_arena *arena, xf_input *input, const char *output, xf_status_r
   }
   *result = (xf_status_result){survey.state, survey.detail, place.folder};
   if (survey.state != XF_NOT_CORRECTED) return true;
+  XF_EACH (file, input->files) {
+    if (!xf_format_refuse_others(arena, &file->stored)) return false;
+  }
   const char *home = output ? NULL : xf_home_of(arena, input);
   if (home && xf_path_exists(xf_path_join(arena, home, XF_RECORD_NAME))) {
     result->detail = "not as a run of its own; the folder that it lies in has a correction";
