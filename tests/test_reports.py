@@ -13,7 +13,6 @@ from support import TESTDATA, Module, Profile, one
 
 SCHEMA = json.loads((TESTDATA.parent / "docs" / "report.schema.json").read_text())
 RUNS = sorted(folder.name for folder in TESTDATA.iterdir() if any(folder.glob("*.xplane.pb")))
-SAVED = TESTDATA / "saved" / "schema-1.json"
 BF16_KERNEL = "nvjet_tst_128x256_64x4_2x1_v_bz_coopA_NNN"
 
 
@@ -77,23 +76,6 @@ def test_every_field_of_the_model_has_a_column():
     for body, name in structs:
         columns = re.findall(r"\{(?:COLUMN|WORD|INDEX|STRUCT)\((\w+)", tables[name])
         assert sorted(re.findall(r"(\w+)[,;]", body)) == sorted(columns), name
-
-
-def test_a_report_of_the_first_release_still_opens(xf):
-    def assert_kept(old, new):
-        if isinstance(old, dict):
-            for key in old:
-                assert_kept(old[key], new[key])
-        elif isinstance(old, list):
-            for pair in zip(old, new, strict=True):
-                assert_kept(*pair)
-        else:
-            assert old == new
-
-    assert_kept(json.loads(SAVED.read_text())["runs"], xf.json("report", SAVED)["runs"])
-    assert "precision-fallback" in xf("report", SAVED).stdout
-    assert xf.json("diff", SAVED, SAVED)["changes"] == []
-    xf("check", "--baseline", SAVED, SAVED)
 
 
 def test_the_text_report_gives_the_right_figures(xf):

@@ -1,0 +1,56 @@
+"""What users stored with a release opens whole in every later one."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+
+from support import TESTDATA, snapshot
+
+SAVED = TESTDATA / "saved"
+REPORT = SAVED / "schema-1.json"
+
+
+def assert_kept(old, new):
+    if isinstance(old, dict):
+        for key in old:
+            assert_kept(old[key], new[key])
+    elif isinstance(old, list):
+        for pair in zip(old, new, strict=True):
+            assert_kept(*pair)
+    else:
+        assert old == new
+
+
+def test_a_report_of_schema_1(xf):
+    assert_kept(json.loads(REPORT.read_text())["runs"], xf.json("report", REPORT)["runs"])
+    assert "precision-fallback" in xf("report", REPORT).stdout
+    assert xf.json("diff", REPORT, REPORT)["changes"] == []
+    xf("check", "--baseline", REPORT, REPORT)
+
+
+def test_a_compressed_report(xf, tmp_path):
+    packed, cut = tmp_path / "report.json.gz", tmp_path / "cut.json.gz"
+    packed.write_bytes(gzip.compress(REPORT.read_bytes()))
+    cut.write_bytes(packed.read_bytes()[:-100])
+    assert xf.json("report", packed) == xf.json("report", REPORT)
+    assert "cut.json.gz" in (message := xf("report", cut, status=2).stderr) and "cut short" in message
+
+
+def test_a_device_file_of_schema_1(report):
+    (device,) = report("h100-bf16-matmul", "--device", SAVED / "device-1.json")["devices"]
+    assert (device["peak_flops"]["bf16"], device["bytes_per_second"]) == (9.0e14, 3.2e12)
+    assert (device["measured_flops"]["bf16"], device["measured_bytes_per_second"]) == (7.0e14, 3.0e12)
+
+
+@pytest.mark.parametrize("corrected_again", [False, True])
+def test_a_record_of_format_1(xf, tmp_path, corrected_again):
+    run = shutil.copytree(SAVED / "record-1", tmp_path / "run")
+    (run / "h100.profile").rename(run / "h100.xplane.pb")
+    assert xf.state(run) == "corrected"
+    if corrected_again:
+        xf("--force", run)
+    xf("undo", run)
+    assert snapshot(run).keys() == {"h100.xplane.pb", "cache_version.txt"}
+    assert (run / "cache_version.txt").read_text() == "2.24.4"
