@@ -129,6 +129,37 @@ def test_the_size_to_pad_to_suits_the_narrowest_matrix(corners):
     assert "Pad N from 514 to 528." in remedy
 
 
+def padded(module, operand, shape, *added):
+    config = {"dimensions": [{"edge_padding_high": each} for each in added]}
+    return module.add("pad", shape, operand, padding_config=config)
+
+
+def misalignment(report, call):
+    profile = Profile()
+    profile.add_gpu("h100").launch("mystery", call, ns=1_000_000)
+    return one(report(profile)["findings"], code="misaligned")
+
+
+def test_int8_that_xla_padded_for_its_result_needs_no_more(report):
+    module = Module()
+    a, b = module.parameters("s8[4096,4096]", "s8[4098,4096]")
+    call = module.cublas(a, padded(module, b, "s8[4100,4096]", 2, 0), result="s32", contract=([1], [1]))
+    finding = misalignment(report, call)
+    assert finding["remedy"].startswith("Pad N from 4098 to 4100,")
+    assert not finding["saving_ns"]
+
+
+def test_a_users_slice_of_the_result_is_not_xlas_unpadding(report):
+    module = Module()
+    a, b = module.parameters("f8e4m3fn[256,500]", "f8e4m3fn[512,500]")
+    a, b = padded(module, a, "f8e4m3fn[256,512]", 0, 12), padded(module, b, "f8e4m3fn[512,512]", 0, 12)
+    call = module.cublas(a, b, result="bf16", contract=([1], [1]), target="__cublas$lt$matmul$f8")
+    kept = [{"start": 0, "limit": limit, "stride": 1} for limit in (256, 200)]
+    module.add("slice", "bf16[256,200]", module.element(call), slice_dimensions=kept)
+    message = misalignment(report, call)["message"]
+    assert "K = 500" in message and "N =" not in message
+
+
 def test_only_the_convolution_with_three_channels_is_misaligned(report):
     finding = one(report("convolutions")["findings"], code="misaligned")
     assert ": input channels = 3 elements (6 bytes of f16)." in finding["message"]

@@ -79,6 +79,23 @@ static const xf_instruction *unpadding_of(const xf_instruction *op) {
   return NULL;
 }
 
+static bool pad_grew(const xf_instruction *pad, int64_t from, int64_t to) {
+  for (size_t i = 0; pad && i < pad->shape->rank; i++) {
+    if (pad->shape->dims[i] == to && xf_shape_dim(pad->operands.items[0]->shape, (int64_t)i) == from)
+      return true;
+  }
+  return false;
+}
+
+/* Whether it cuts off just what the operands' pads added. Any other slice is the user's own. */
+static bool undoes_pads(const xf_instruction *slice, const xf_instruction *const pads[2]) {
+  for (size_t i = 0; i < slice->shape->rank; i++) {
+    int64_t kept = slice->shape->dims[i], whole = xf_shape_dim(slice->operands.items[0]->shape, (int64_t)i);
+    if (kept != whole && !pad_grew(pads[0], kept, whole) && !pad_grew(pads[1], kept, whole)) return false;
+  }
+  return true;
+}
+
 static void judge_dot(xf_strides *strides, const xf_product *product) {
   bool is_split = xf_splits_k(product);
   judge_operand(strides, product, true, is_split);
@@ -91,15 +108,17 @@ static void judge_dot(xf_strides *strides, const xf_product *product) {
   int64_t length = row_length(result, (const int64_t[]){product->n, product->m}, 2);
   bool is_n = length == product->n;
   int64_t before = xf_size_before_pad(strides->overhead[!is_n], length);
-  /* Where K was rounded up to the same size, only the slice tells which of the two this is. */
   const xf_instruction *slice = strides->overhead[0] || strides->overhead[1] ? unpadding_of(op) : NULL;
+  if (slice && !undoes_pads(slice, strides->overhead)) slice = NULL;
+  /* Where K was rounded up to the same size, only the slice tells which of the two this is. */
   if (length == product->k) before = slice ? xf_shape_dim(slice->shape, axis_at(slice->shape, 0)) : length;
   strides->overhead[2] = slice;
   const char *label = is_n ? "N" : length == product->m ? "M" : "the row length";
-  /* XLA pads for the operand's sake, even one that it has transposed, and that may be narrower than the
+  /* XLA pads FP8 to suit the narrow operand, even one that it has transposed. INT8 it pads to suit the
    * result. */
   xf_dtype padded = is_n ? product->rhs_type : product->lhs_type;
-  bool for_operand = before != length && xf_dtype_bits(padded) < xf_dtype_bits(result->dtype);
+  bool for_operand = before != length && xf_dtype_bits(padded) < xf_dtype_bits(result->dtype) &&
+                     xf_is_aligned(length, padded);
   note(strides, (xf_odd_stride){label, before, length, for_operand ? padded : result->dtype});
 }
 
