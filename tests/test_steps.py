@@ -150,6 +150,19 @@ def test_a_profile_saved_grouped_keeps_its_own_steps(fixed):
     assert summary(side) == [(4, 40, 310, {COMPUTE_32: 150, UNKNOWN: 160})]
 
 
+@pytest.mark.parametrize("jobs", [1, 2, 7])
+def test_a_profile_saved_grouped_has_its_steps_and_host_ops_on_any_number_of_threads(xf, make_run, jobs):
+    host = saved_with_steps()
+    for thread in (1, 2, 3):
+        host.host_event(f"dense{thread}:MatMul", 50, 10 * thread, thread, group_id=4)
+    host.planes = [plane for plane in host.planes if plane.lines]
+    run = make_run(host)
+    xf("--jobs", jobs, run)
+    side = host_side(read_op_stats(run))
+    assert summary(side) == [(4, 40, 310, {COMPUTE_32: 150, UNKNOWN: 160})]
+    assert side == host_side(xprof_op_stats(run))
+
+
 def test_a_profile_saved_partly_grouped_is_grouped_again(fixed):
     host = saved_with_steps().train(1, first_ns=1000)
     assert [(number, start) for number, start, _, _ in summary(fixed(host))] == [(0, 1020), (4, 40), (5, 500)]
