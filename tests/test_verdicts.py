@@ -13,6 +13,7 @@ REDUCE = "void cublasLt::splitKreduce_kernel<32, 16, int, float, __nv_bfloat16>(
 WINOGRAD = "volta_scudnn_winograd_128x128_ldg1_ldg4_relu_tile148t_nt_v1"
 SIZE = 8192
 FLOPS = 2 * SIZE**3
+MATMUL = {"tf_op": "MatMul:MatMul", "shape": f"(float[{SIZE},{SIZE}];float[{SIZE},{SIZE}])"}
 
 
 def gemm(dtype="bf16", gpu="h100", **options):
@@ -274,8 +275,7 @@ def test_launches_in_bursts_prove_nothing_without_scopes(report, framework):
         if framework == "xla":
             gpu.launch(FFMA, call, ns=at(50) / 4, times=4, scope_range_id=None)
         else:
-            shape = f"(float[{SIZE},{SIZE}];float[{SIZE},{SIZE}])"
-            gpu.launch(FFMA, ns=at(50) / 4, times=4, tf_op="MatMul:MatMul", shape=shape)
+            gpu.launch(FFMA, ns=at(50) / 4, times=4, **MATMUL)
         gpu.launch("another_ops_kernel")
     assert verdict(one(report(profile)["kernels"], name=FFMA)) == ("no", "likely", "f32")
 
@@ -294,6 +294,53 @@ def test_a_rate_that_parts_could_explain_overturns_nothing(report, name, precisi
     if not scopes:
         forget_scopes(profile)
     assert verdict(report(profile)["kernels"][0])[:2] == expected
+
+
+@pytest.mark.parametrize(("apart", "in_a_row"), [(99, 2), (0, 2)])
+def test_too_few_launches_in_a_row_cannot_explain_a_rate(report, apart, in_a_row):
+    profile, gpu, call = gemm("f32", precision="highest")
+    for times in [1] * apart + [in_a_row]:
+        gpu.launch("mystery", call, ns=at(200), times=times)
+        gpu.launch("another_ops_kernel")
+    forget_scopes(profile)
+    assert verdict(one(report(profile)["kernels"], name="mystery"))[:2] == ("yes", "proven")
+
+
+def test_parts_with_helpers_in_one_tensorflow_scope_prove_nothing(report):
+    profile = Profile(jax=None)
+    gpu = profile.add_gpu("h100")
+    for scope in sorted([1, 2, 3, 4, 5] * 4):
+        gpu.launch(FFMA, ns=at(50) / 4, scope_range_id=scope, **MATMUL)
+        gpu.launch(REDUCE, ns=1000, scope_range_id=scope, **MATMUL)
+    assert verdict(one(report(profile)["kernels"], name=FFMA)) == ("no", "likely", "f32")
+
+
+def test_parts_of_a_tensorflow_product_on_two_streams_prove_nothing(report):
+    profile = Profile(jax=None)
+    gpu = profile.add_gpu("h100")
+    for stream in (13, 14) * 5:
+        gpu.launch(FFMA, ns=at(50) / 2, stream=stream, **MATMUL)
+        gpu.launch("another_ops_kernel", stream=stream, tf_op="r:Relu")
+    assert verdict(one(report(profile)["kernels"], name=FFMA)) == ("no", "likely", "f32")
+
+
+@pytest.mark.parametrize(("model", "rate"), [("t4", 6), ("v100", 13)])
+def test_nameless_parts_of_an_fp32_product_prove_nothing_on_a_gpu_without_tf32(report, model, rate):
+    profile = Profile(jax=None)
+    profile.add_gpu(model).launch("mystery", ns=at(rate) / 4, times=20, **MATMUL)
+    assert verdict(report(profile)["kernels"][0]) == ("no", "likely", "f32")
+
+
+@pytest.mark.parametrize("framework", ["xla", "tensorflow"])
+def test_a_gpu_without_tf32_is_never_said_to_run_it(report, framework):
+    profile, gpu, call = gemm("f32", gpu="v100")
+    if framework == "xla":
+        gpu.launch("mystery", call, ns=at(80))
+    else:
+        gpu.launch("mystery", ns=at(80), **MATMUL)
+    run = report(profile)
+    assert verdict(run["kernels"][0]) == ("yes", "proven", None)
+    assert not [finding for finding in run["findings"] if "tf32" in finding["code"]]
 
 
 @pytest.mark.parametrize("framework", ["xla", "tensorflow"])

@@ -49,9 +49,6 @@ typedef struct {
   XF_VEC(xf_gpu_analysis) gpus;                             /* every GPU plane, idle ones too */
 } xf_host_analysis;
 
-/* cuBLAS is taken to cut a product into no more launches than this. */
-enum { XF_MOST_PARTS = 4 };
-
 /* Beside run.ops[i]. */
 typedef struct {
   const struct xf_hlo_module *module;
@@ -61,7 +58,7 @@ typedef struct {
   xf_math tf_storage;                       /* of its operands, where the profile has their shapes */
   xf_indices kernels;                       /* longest first */
   bool executions_are_sure;
-  bool may_be_parts; /* launches in a row were counted as executions, for want of any other sign */
+  double most_parts; /* how many of the counted executions may be parts of one */
 } xf_op_facts;
 
 /* Beside run.kernels[i]. */

@@ -3,6 +3,9 @@
 #include "analysis/programs.h"
 #include "analysis/stages.h"
 
+/* A library is taken to cut a product into no more launches than this. */
+enum { MOST_PARTS = 4 };
+
 /* The launches of one op on one GPU. A kernel here is one name with one launch size. */
 typedef struct {
   size_t op;
@@ -12,7 +15,8 @@ typedef struct {
   /* The longest product, or else the longest kernel. It is what FLOPs are counted by, since an execution that
    * the trace's edge cut may show only a helper. */
   const struct launches *main;
-  bool has_unsure_scopes, spans_streams;
+  int64_t streams; /* the most that one kernel ran on */
+  bool has_unsure_scopes;
 } tally;
 
 typedef struct launches {
@@ -50,7 +54,7 @@ static void add_work(counter *self, const xf_work *work, xf_part role) {
   tally *sum = &self->tallies.items[op];
   sum->has_unsure_scopes |= work->attribution != XF_ATTRIBUTION_ANNOTATION || !work->site->scopes ||
                             work->site->lines > 1 || *index != XF_NONE;
-  sum->spans_streams |= work->site->lines > 1;
+  sum->streams = XF_MAX(sum->streams, work->site->lines);
   if (work->attribution == XF_ATTRIBUTION_ANNOTATION) sum->starts += work->site->starts;
   if (*index == XF_NONE) {
     *index = self->kernels.count;
@@ -109,7 +113,7 @@ static bool has_one_product_each(const counter *self, const xf_op_facts *facts, 
   if (!is_cublas(facts) || !products) return false;
   if (!sum->starts) return runs == products;
   /* The trace's edge may fall between the call and the fusions. */
-  return sum->starts == sum->product_launches && !sum->spans_streams &&
+  return sum->starts == sum->product_launches && sum->streams <= 1 &&
          (runs == XF_NONE || products - 1 <= runs);
 }
 
@@ -140,8 +144,8 @@ static int64_t compiled_executions(const counter *self, const xf_op_facts *facts
   if (runs == XF_NONE) {
     /* cuBLAS launches its product once. cuDNN may launch one for each group or slice of the batch. Beside
      * more launches than a product has parts, a kernel that ran once was setup. */
-    if (is_cublas(facts) && sum->fewest == 1 && of_main > XF_MOST_PARTS) count = of_main;
-    *is_sure = facts->matrix && sum->most == sum->fewest && !sum->spans_streams &&
+    if (is_cublas(facts) && sum->fewest == 1 && of_main > MOST_PARTS) count = of_main;
+    *is_sure = facts->matrix && sum->most == sum->fewest && sum->streams <= 1 &&
                (is_cublas(facts) || sum->starts >= count);
     return XF_MAX(count, XF_MIN(sum->starts, of_main));
   }
@@ -158,7 +162,7 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
   if (launches_once(facts, sum)) return sum->launches;
   if (has_one_product_each(self, facts, sum)) return sum->product_launches;
   if (!sum->has_unsure_scopes && (op->hlo_op || sum->kernels == 1)) return scoped_executions(sum, is_sure);
-  if (comes_in_bursts(sum) && !sum->spans_streams && runs_in_company(self, op, facts) &&
+  if (comes_in_bursts(sum) && sum->streams <= 1 && runs_in_company(self, op, facts) &&
       computation_runs(self, facts) == XF_NONE) {
     return sum->starts;
   }
@@ -169,10 +173,12 @@ static int64_t executions(const counter *self, const xf_op *op, const xf_op_fact
   return count;
 }
 
-/* A benchmark's loop looks the same as a product in parts. */
-static bool may_be_parts(const counter *self, const xf_op_facts *facts, const tally *sum, int64_t count) {
-  return sum->has_unsure_scopes && count > XF_MAX(sum->starts, 1) && !launches_once(facts, sum) &&
-         computation_runs(self, facts) == XF_NONE;
+/* How many times too high the count may be: a benchmark's loop looks the same as a product in parts. Each
+ * scope is at least one execution, and so is each start on one stream. */
+static double most_parts(const counter *self, const xf_op_facts *facts, const tally *sum, int64_t count) {
+  if (launches_once(facts, sum) || computation_runs(self, facts) != XF_NONE) return 1;
+  int64_t least = sum->has_unsure_scopes ? sum->starts / XF_MAX(sum->streams, 1) : sum->main->scopes;
+  return XF_MIN((double)count / (double)XF_MAX(least, 1), MOST_PARTS);
 }
 
 static bool is_of_earlier_host(const void *share, const void *host) {
@@ -199,7 +205,8 @@ static void count_gpu(xf_arena *arena, xf_analysis *analysis, const xf_gpu_analy
     bool is_sure;
     int64_t count = executions(&self, op, facts, sum, &is_sure);
     add_executions(op, host, count);
-    facts->may_be_parts |= may_be_parts(&self, facts, sum, count);
+    double parts = most_parts(&self, facts, sum, count);
+    facts->most_parts = XF_MAX(facts->most_parts, parts);
     /* Equal bursts of any length may be parts too. That is too little to overturn a name. */
     bool has_bursts = sum->has_unsure_scopes && comes_in_bursts(sum) && count > sum->starts;
     if (has_bursts && analysis->kernel_facts[facts->kernels.items[0]].name->uses_tensor_core == XF_NO)

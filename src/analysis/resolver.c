@@ -15,9 +15,9 @@ static const struct {
     {"name", xf_evidence_name},
     {"samples", xf_evidence_samples, xf_prepare_samples},
     {"hlo", xf_evidence_hlo},
-    /* It rests on our count of FLOPs and executions, which is wrong sooner than a name or the HLO. */
-    {"rate", xf_evidence_rate},
     {"op", xf_evidence_op},
+    /* It rests on our count of FLOPs and executions, which is wrong sooner than a name, the HLO or a type. */
+    {"rate", xf_evidence_rate},
     {"launch", xf_evidence_launch},
 };
 

@@ -23,7 +23,7 @@ static xf_statement of_tensorflow_product(xf_arena *arena, const xf_subject *sub
   return (xf_statement){
       .uses_tensor_core = is_open ? XF_UNKNOWN : could,
       .strength = XF_LIKELY,
-      .math = XF_MATH_BIT(on_them),
+      .math = could == XF_NO ? 0 : XF_MATH_BIT(on_them),
       .scalar_math = XF_MATH_BIT(storage == XF_MATH_F16 || storage == XF_MATH_BF16 ? XF_MATH_F32 : storage),
       .math_strength = XF_LIKELY,
       .text = xf_format(arena, "Its op is a %s in %s, %s.", subject->op_facts->tf_type,

@@ -87,20 +87,22 @@ static xf_math_set narrow_types(const xf_gpu *gpu, double rate, xf_math storage)
   return 0;
 }
 
-/* The most that CUDA cores reach in the arithmetic that the name or the HLO expects of them, or 0. */
-static double expected_ceiling(const xf_subject *subject, double scalar) {
-  const xf_kernel_name *name = subject->facts->name;
-  const xf_matrix_op *matrix = subject->op_facts->matrix;
-  bool by_name = name->uses_tensor_core == XF_NO;
-  if (!by_name && !(matrix && matrix->uses_tensor_core == XF_NO)) return 0;
-  xf_math math = by_name ? xf_math_only(name->math) : matrix->scalar_math;
-  return math ? scalar_ceiling(subject->gpu, math) : scalar;
+/* The most that CUDA cores reach in the arithmetic that other evidence expects of them; 0 if none does. */
+static double expected_ceiling(xf_arena *arena, const xf_subject *subject, double scalar) {
+  xf_evidence_source *const sources[] = {xf_evidence_name, xf_evidence_hlo, xf_evidence_op};
+  for (size_t i = 0; i < XF_COUNT(sources); i++) {
+    xf_statement says = sources[i](arena, subject);
+    if (says.uses_tensor_core != XF_NO) continue;
+    xf_math math = xf_math_only(says.scalar_math ? says.scalar_math : says.math);
+    return math ? scalar_ceiling(subject->gpu, math) : scalar;
+  }
+  return 0;
 }
 
 /* Whether the kernel may be what it is expected to be, but counted once for each part of a product. */
-static bool parts_explain(const xf_subject *subject, double rate, double scalar) {
-  return subject->op_facts->may_be_parts &&
-         rate <= expected_ceiling(subject, scalar) * XF_MOST_PARTS * MARGIN;
+static bool parts_explain(xf_arena *arena, const xf_subject *subject, double rate, double scalar) {
+  double parts = subject->op_facts->most_parts;
+  return parts > 1 && rate <= expected_ceiling(arena, subject, scalar) * parts * MARGIN;
 }
 
 /* Proof needs the right op, the right count, all the events, and no other kernel that could have done it. */
@@ -108,7 +110,6 @@ static bool is_airtight(const xf_subject *subject, const effort *work, double sc
   double without_it = work->own_seconds * scalar + (work->seconds - work->own_seconds) * tensor;
   bool is_alone = subject->op_facts->kernels.count == 1;
   return subject->facts->worst_fit == XF_PROVEN && subject->op_facts->executions_are_sure &&
-         !parts_explain(subject, work->flops / work->seconds, scalar) &&
          (subject->analysis->run.complete || is_alone) &&
          (work->others_are_helpers || work->flops > without_it * MARGIN);
 }
@@ -132,7 +133,8 @@ xf_statement xf_evidence_rate(xf_arena *arena, const xf_subject *subject) {
             "or events were lost, or the count is wrong; the rate proves nothing.",
             counted)};
   }
-  xf_confidence strength = is_airtight(subject, &work, scalar, tensor) ? XF_PROVEN : XF_LIKELY;
+  bool is_proof = is_airtight(subject, &work, scalar, tensor) && !parts_explain(arena, subject, rate, scalar);
+  xf_confidence strength = is_proof ? XF_PROVEN : XF_LIKELY;
   /* Of several products, it may be another that made the rate. */
   if (strength == XF_LIKELY && !work.others_are_helpers && work.own_seconds * 2 < work.seconds)
     return (xf_statement){0};
