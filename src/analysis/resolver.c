@@ -3,6 +3,7 @@
 #include "analysis/evidence/evidence.h"
 #include "analysis/stages.h"
 #include "base/checked.h"
+#include "hlo/matrix.h"
 
 static const struct {
   const char *name;
@@ -69,8 +70,15 @@ static xf_math_set types_given(const xf_statement *says, xf_answer verdict) {
   return says->uses_tensor_core == XF_UNKNOWN || says->uses_tensor_core == verdict ? says->math : 0;
 }
 
+static void list_possible_types(xf_arena *arena, xf_kernel *kernel, xf_math_set types) {
+  for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
+    if (types & XF_MATH_BIT(math)) *XF_PUSH(arena, kernel->possible_math_types) = math;
+  }
+}
+
 /* Each statement narrows the possible types further, unless it leaves none. */
-static void decide_math(xf_arena *arena, witnesses *heard, xf_kernel *kernel, xf_kernel_facts *facts) {
+static void decide_math(xf_arena *arena, witnesses *heard, const xf_matrix_op *matrix, xf_kernel *kernel,
+                        xf_kernel_facts *facts) {
   xf_sort(arena, heard->items, heard->count, sizeof *heard->items, surest_of_type_first);
   xf_math_set possible = ~0u;
   const witness *narrowest = NULL;
@@ -87,11 +95,11 @@ static void decide_math(xf_arena *arena, witnesses *heard, xf_kernel *kernel, xf
   kernel->math_type = xf_math_only(possible);
   if (!narrowest) return;
   if (!kernel->math_type) {
-    for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
-      if (possible & XF_MATH_BIT(math)) *XF_PUSH(arena, kernel->possible_math_types) = math;
-    }
+    list_possible_types(arena, kernel, possible);
     return;
   }
+  xf_math_set others = matrix ? xf_other_product_types(matrix) : 0;
+  if (others) list_possible_types(arena, kernel, possible | others);
   kernel->math_type_confidence = narrowest->says.math_strength;
   if (narrowest->says.scalar_math)
     kernel->math_type_confidence =
@@ -119,7 +127,8 @@ static void resolve_kernel(xf_arena *arena, xf_analysis *analysis, size_t index,
   }
   decide_use(arena, &heard, kernel, facts);
   if (kernel->uses_tensor_core == XF_YES) kernel->role = XF_PART_PRODUCT;
-  if (kernel->role == XF_PART_PRODUCT) decide_math(arena, &heard, kernel, facts);
+  if (kernel->role == XF_PART_PRODUCT)
+    decide_math(arena, &heard, subject.op_facts ? subject.op_facts->matrix : NULL, kernel, facts);
 }
 
 bool xf_resolve(xf_arena *arena, xf_analysis *analysis) {

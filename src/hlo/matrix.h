@@ -119,6 +119,8 @@ __attribute__((returns_nonnull)) const xf_matrix_op *xf_matrix_op_read(xf_arena 
                                                                        const xf_instruction *instruction,
                                                                        const xf_target *target);
 
+/* What the products that differ from the first may run in; empty if all are alike. */
+xf_math_set xf_other_product_types(const xf_matrix_op *matrix);
 /* The name that XLA gives the kernel of an instruction of this name. */
 const char *xf_sanitized_name(xf_arena *arena, xf_str name);
 /* The math type that values of `dtype` would have if nothing widened or narrowed them. */

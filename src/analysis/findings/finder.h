@@ -91,9 +91,6 @@ int64_t xf_saving_in(const xf_unit *unit, xf_math math);
 const char *xf_saving_in_method(xf_arena *arena, xf_math math);
 int64_t xf_share_of(int64_t time_ns, double share);
 
-/* mixed.c: gives a kernel whose products differ in type its possible_math_types, on the run's arena. */
-void xf_note_mixed_types(xf_arena *arena, const xf_matrix_op *matrix, xf_kernel *kernel);
-
 /* grouping.c: from the cases to the run's findings and its total saving, on the run's arena. */
 void xf_group_cases(xf_arena *arena, const xf_finder *finder, xf_run *run);
 

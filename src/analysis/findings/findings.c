@@ -29,9 +29,6 @@ void xf_find(xf_arena *arena, xf_analysis *analysis) {
     finder.kernel_time_ns = xf_add(finder.kernel_time_ns, kernel->time_ns);
     if (kernel->role == XF_PART_PRODUCT || kernel->uses_tensor_core == XF_YES) add_unit(&finder, i);
   }
-  XF_EACH (unit, finder.units) {
-    if (unit->matrix) xf_note_mixed_types(arena, unit->matrix, &run->kernels.items[unit->index]);
-  }
   for (size_t i = 0; i < XF_COUNT(families); i++) {
     xf_progress(arena, 0);
     families[i](&finder);

@@ -8,7 +8,6 @@ sources += files(
   'fallback.c',
   'findings.c',
   'grouping.c',
-  'mixed.c',
   'quantization.c',
   'scaling.c',
   'strides.c',

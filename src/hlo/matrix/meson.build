@@ -9,6 +9,7 @@ sources += files(
   'ffi.c',
   'fusion.c',
   'handwritten.c',
+  'mixed.c',
   'op.c',
   'origin.c',
   'reading.c',

@@ -1,6 +1,6 @@
 /* Kernels whose products differ in type, as hand-written ones can. Their math type is that of one product,
  * and a gate must not take it for the only one. */
-#include "analysis/findings/finder.h"
+#include "hlo/matrix.h"
 
 /* What Triton may make of a product's operands. */
 static xf_math_set types_of(const xf_product *product) {
@@ -17,14 +17,10 @@ static bool are_alike(const xf_product *a, const xf_product *b) {
   return math == xf_math_of_dtype(b->lhs_type) && (math != XF_MATH_F32 || types_of(a) == types_of(b));
 }
 
-void xf_note_mixed_types(xf_arena *arena, const xf_matrix_op *matrix, xf_kernel *kernel) {
+xf_math_set xf_other_product_types(const xf_matrix_op *matrix) {
   xf_math_set others = 0;
   XF_EACH (product, matrix->products) {
     if (!are_alike(product, matrix->products.items)) others |= types_of(product);
   }
-  if (!others || !kernel->math_type) return;
-  for (xf_math math = XF_MATH_UNKNOWN + 1; math < XF_MATH_COUNT; math++) {
-    if (math == kernel->math_type || others & XF_MATH_BIT(math))
-      *XF_PUSH(arena, kernel->possible_math_types) = math;
-  }
+  return others;
 }
