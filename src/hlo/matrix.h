@@ -110,6 +110,7 @@ typedef struct xf_matrix_op {
 
   /* Why FP8 operands get wider arithmetic inside the kernel, as a clause; NULL if they do not. */
   const char *widened_because;
+  bool is_widened_by_tile; /* then that text gives this op's own tile */
 
   xf_tiling tiling;
 } xf_matrix_op;

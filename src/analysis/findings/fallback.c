@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   const char *cause; /* a clause; NULL if it cannot be told */
   const char *remedy;
+  const char *detail; /* of this op alone, which would keep like findings apart; or NULL */
 } explanation;
 
 /* The wider of two narrow types. With only one, as when weights alone are quantised, none was asked for. */
@@ -84,6 +85,17 @@ static explanation explain_types(const product *of) {
   return (explanation){0};
 }
 
+static explanation explain_widening(const xf_matrix_op *matrix) {
+  const char *remedy =
+      matrix->backend == XF_BACKEND_TRITON && matrix->kind == XF_MATRIX_DOT
+          ? "Send the product to cuBLASLt with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false. The "
+            "autotuner may have picked this kernel because it was the fastest, so compare."
+          : "Use a plain FP8 dot with one scale for each tensor.";
+  if (!matrix->is_widened_by_tile) return (explanation){matrix->widened_because, remedy};
+  /* The autotuner gives each product a tile of its own, and one change mends them all. */
+  return (explanation){"Triton's tile does not fit the FP8 instruction", remedy, matrix->widened_because};
+}
+
 static explanation explain(xf_finder *finder, const product *of) {
   const xf_unit *unit = of->unit;
   const xf_matrix_op *matrix = unit->matrix;
@@ -97,13 +109,7 @@ static explanation explain(xf_finder *finder, const product *of) {
     return (explanation){
         xf_format(finder->arena, "this GPU has no %s arithmetic", xf_math_label(of->asked)),
         "Keep these operands in a 16-bit type on this GPU, unless they are narrow to save memory."};
-  if (matrix->widened_because)
-    return (explanation){
-        matrix->widened_because,
-        matrix->backend == XF_BACKEND_TRITON && matrix->kind == XF_MATRIX_DOT
-            ? "Send the product to cuBLASLt with XLA_FLAGS=--xla_gpu_enable_triton_gemm=false. The "
-              "autotuner may have picked this kernel because it was the fastest, so compare."
-            : "Use a plain FP8 dot with one scale for each tensor."};
+  if (matrix->widened_because) return explain_widening(matrix);
   explanation types = explain_types(of);
   if (types.cause) return types;
   if (of->lhs.scaling == XF_SCALED_BY_ARRAY || of->rhs.scaling == XF_SCALED_BY_ARRAY)
@@ -182,9 +188,6 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
   const xf_unit *unit = of->unit;
   xf_arena *arena = finder->arena;
   explanation why = explain(finder, of);
-  /* The autotuner gives each product a tile of its own, and one change mends them all. */
-  const char *tile = xf_starts_with(why.cause, "Triton's tile") ? why.cause : NULL;
-  if (tile) why.cause = "Triton's tile does not fit the FP8 instruction";
   const char *message =
       xf_format(arena, "%s %s ran in %s%s%s.", xf_math_label(of->asked),
                 unit->matrix->kind == XF_MATRIX_CONVOLUTION ? "convolutions" : "products",
@@ -206,7 +209,7 @@ static void report(xf_finder *finder, const product *of, const xf_population *am
     xf_putf(&line, " (before optimisation the product took %s and %s)", xf_dtype_name(of->written.lhs),
             xf_dtype_name(of->written.rhs));
   xf_putf(&line, ", and the arithmetic is %s.", xf_math_label(of->ran));
-  if (tile) xf_putf(&line, " %s.", tile);
+  if (why.detail) xf_putf(&line, " %s.", why.detail);
   if (conversions_ns > 0)
     xf_putf(&line, " Its conversion kernels take %s.", xf_describe_time(arena, conversions_ns));
   int64_t widening_ns = widening_time(finder, of);

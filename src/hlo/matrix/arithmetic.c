@@ -168,6 +168,7 @@ static const char *why_tile_widens(const xf_reading *reading, const xf_product *
       xf_jaxlib_is_at_least(reading->target, 0, 11, 2))
     return "precision=\"highest\" keeps Triton from using the FP8 instruction";
   if (warps_fit && tile->m % 64 == 0 && tile->n % n_step == 0 && (!tile->k || tile->k >= 32)) return NULL;
+  reading->op->is_widened_by_tile = true;
   const char *depth = tile->k ? xf_format(reading->arena, "x%lld", (long long)tile->k) : "";
   return xf_format(
       reading->arena,
