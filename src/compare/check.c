@@ -64,10 +64,6 @@ static xf_check_result judge_share(xf_arena *arena, const xf_rule *rule, const x
   return result;
 }
 
-static const char *arch_of(const xf_run *run, const xf_kernel *kernel) {
-  return kernel->device < run->devices.count ? run->devices.items[kernel->device].arch : NULL;
-}
-
 /* Whether it has products in other types beside its math type. */
 static bool is_mixed(const xf_kernel *kernel) {
   return kernel->math_type && kernel->possible_math_types.count > 1;
@@ -92,7 +88,7 @@ static xf_answer ran_in(xf_arena *arena, const xf_run *run, const xf_kernel *ker
   bool needs_tensor_cores = XF_MATH_BIT(math) & only_on_tensor_cores;
   if (kernel->uses_tensor_core == XF_NO) return needs_tensor_cores ? XF_NO : XF_UNKNOWN;
   xf_gpu gpu;
-  const char *arch = arch_of(run, kernel);
+  const char *arch = xf_arch_of(run, kernel);
   bool is_absent = arch && xf_gpu_of_arch(arena, arch, &gpu) && gpu.peaks[math].on_tensor_cores == XF_NO;
   return is_absent && (needs_tensor_cores || kernel->uses_tensor_core == XF_YES) ? XF_NO : XF_UNKNOWN;
 }
@@ -189,8 +185,8 @@ static const char *hides_fallback(const xf_op *op, const xf_kernel *kernel) {
 
 static const char *hides_misalignment(const xf_run *run, const xf_kernel *kernel) {
   if (xf_is_alignment_judged(run, kernel)) return NULL;
-  return xf_starts_with(arch_of(run, kernel), "gfx") ? "alignment is judged only on NVIDIA GPUs"
-                                                     : "without its HLO, its shapes are unknown";
+  return xf_ran_on_amd(run, kernel) ? "alignment is judged only on NVIDIA GPUs"
+                                    : "without its HLO, its shapes are unknown";
 }
 
 /* What keeps a finding from being raised on a product where it should be; or NULL. */

@@ -42,14 +42,20 @@ const char *xf_shapes_of(xf_arena *arena, const char *signature) {
   return shapes.data;
 }
 
+const char *xf_arch_of(const xf_run *run, const xf_kernel *kernel) {
+  return kernel->device < run->devices.count ? run->devices.items[kernel->device].arch : NULL;
+}
+
+bool xf_ran_on_amd(const xf_run *run, const xf_kernel *kernel) {
+  return xf_starts_with(xf_arch_of(run, kernel), "gfx");
+}
+
 bool xf_has_shapes(const xf_op *op) { return op && op->hlo && op->matrix_flops > 0; }
 
 bool xf_is_alignment_judged(const xf_run *run, const xf_kernel *kernel) {
   if (kernel->alignment_bytes > 0 || (kernel->eligible == XF_NO && kernel->uses_tensor_core == XF_NO))
     return true;
-  bool is_amd =
-      kernel->device < run->devices.count && xf_starts_with(run->devices.items[kernel->device].arch, "gfx");
-  return !is_amd && xf_has_shapes(xf_op_of(run, kernel));
+  return !xf_ran_on_amd(run, kernel) && xf_has_shapes(xf_op_of(run, kernel));
 }
 
 /* For each kernel, whether a finding with this code is about it or its op. */

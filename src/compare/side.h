@@ -52,6 +52,9 @@ const char *xf_side_behaviour(xf_arena *arena, const xf_side *side);
 /* A key that like ops share: they did the same, on one line, and their names differ only in numbers. */
 void xf_put_likeness(xf_buffer *key, const xf_side *side);
 
+/* Of the kernel's GPU; NULL if it is not known. */
+const char *xf_arch_of(const xf_run *run, const xf_kernel *kernel);
+bool xf_ran_on_amd(const xf_run *run, const xf_kernel *kernel);
 /* Whether findings saw its shapes. FLOPs alone can come from a framework's own records. `op` may be NULL. */
 bool xf_has_shapes(const xf_op *op);
 /* Whether a product without a `misaligned` finding is known not to deserve one. */
