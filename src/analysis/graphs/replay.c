@@ -84,6 +84,30 @@ static alignment alignment_of(replay *self, const track *launch, xf_lineup *line
   return known->alignments.items[*index];
 }
 
+static size_t node_of(replay *self, const xf_launch_event *event) {
+  /* A collector that does not know the node writes 0. */
+  if (!event->has_node || !event->node) return XF_NONE;
+  uint64_t key[] = {event->site, event->graph, event->node};
+  size_t *index = xf_map_slot(self->scratch, &self->node_index, XF_KEY(key));
+  if (*index == XF_NONE) {
+    *index = self->nodes->count;
+    *XF_PUSH(self->arena, *self->nodes) = (xf_graph_node){event->site, {XF_NONE}};
+  }
+  return *index;
+}
+
+/* Finds the launch's nodes, and says whether all were placed by a launch that showed at least as much. */
+static bool find_nodes(replay *self, const track *launch) {
+  bool settled = true;
+  self->launch_nodes.count = 0;
+  XF_EACH (event, launch->events) {
+    size_t node = node_of(self, event);
+    *XF_PUSH(self->scratch, self->launch_nodes) = node;
+    settled &= node != XF_NONE && self->nodes->items[node].launch_size >= launch->events.count;
+  }
+  return settled;
+}
+
 static int by_node(const void *a, const void *b) {
   return XF_COMPARE(((const xf_launch_event *)a)->node, ((const xf_launch_event *)b)->node);
 }
@@ -113,34 +137,11 @@ static const xf_join_result *joins_of_launch(replay *self, track *launch, xf_lin
   alignment other = alignment_of(self, &sorted, lineup, next);
   if (other.cost < best.cost) {
     memcpy(launch->events.items, sorted.events.items, bytes);
+    find_nodes(self, launch); /* in their new order */
     best = other;
   }
   xf_arena_free(scratch);
   return best.joins;
-}
-
-static size_t node_of(replay *self, const xf_launch_event *event) {
-  /* A collector that does not know the node writes 0. */
-  if (!event->has_node || !event->node) return XF_NONE;
-  uint64_t key[] = {event->site, event->graph, event->node};
-  size_t *index = xf_map_slot(self->scratch, &self->node_index, XF_KEY(key));
-  if (*index == XF_NONE) {
-    *index = self->nodes->count;
-    *XF_PUSH(self->arena, *self->nodes) = (xf_graph_node){event->site, {XF_NONE}};
-  }
-  return *index;
-}
-
-/* Finds the launch's nodes, and says whether all were placed by a launch that showed at least as much. */
-static bool find_nodes(replay *self, const track *launch) {
-  bool settled = true;
-  self->launch_nodes.count = 0;
-  XF_EACH (event, launch->events) {
-    size_t node = node_of(self, event);
-    *XF_PUSH(self->scratch, self->launch_nodes) = node;
-    settled &= node != XF_NONE && self->nodes->items[node].launch_size >= launch->events.count;
-  }
-  return settled;
 }
 
 /* `follower` is the site of the annotated kernel that ends it, or NULL. */
@@ -150,11 +151,8 @@ static void finish_launch(replay *self, track *launch, const xf_site_outlook *fo
   launch->then = follower && follower->lineup == first->lineup ? follower->position : XF_NONE;
   size_t *next = &launch->next[first->lineup];
   if (first->position != XF_NONE) *next = first->position;
-  const xf_join_result *joins = NULL;
-  if (!find_nodes(self, launch)) {
-    joins = joins_of_launch(self, launch, &self->lineups[first->lineup], *next);
-    find_nodes(self, launch); /* their order may have changed */
-  }
+  const xf_join_result *joins =
+      find_nodes(self, launch) ? NULL : joins_of_launch(self, launch, &self->lineups[first->lineup], *next);
   for (size_t i = 0; i < launch->events.count; i++) {
     size_t index = self->launch_nodes.items[i];
     xf_graph_node *node = index == XF_NONE ? NULL : &self->nodes->items[index];
