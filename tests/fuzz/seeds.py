@@ -22,17 +22,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import ROOT, TESTDATA, Profile, hide_ops, packing, riegeli
 from support.schema import HloProto
+from support.wire import field
 
 LARGEST = 24_000
 MATMUL = TESTDATA / "h100-bf16-matmul"
 
 
-def varint(number):
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
-
-
 def message(fields):
-    return b"".join(varint(number << 3 | 2) + varint(len(data)) + data for number, data in fields)
+    return b"".join(field(number, data) for number, data in fields)
 
 
 def shortened(profile, events):

@@ -7,19 +7,10 @@ from . import packing
 from .edits import hide_ops
 from .hlo import Module
 from .profile import Profile
+from .wire import field
 from .xspace import Event, Line
 
 MATRIX = "bf16[64,64]"
-
-
-def field(number, data):
-    head = bytearray()
-    for value in number << 3 | 2, len(data):
-        while value >= 0x80:
-            head.append(value & 0x7F | 0x80)
-            value >>= 7
-        head.append(value)
-    return bytes(head) + data
 
 
 def launching(*ops, in_graph=False, name=None):

@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Callable, Iterable
 
+from .wire import varint
+
 _BLOCK = 1 << 16
 _WORD, _HALF = (1 << 64) - 1, (1 << 32) - 1
 _SHUFFLE = (3, 12, 2, 5, 14, 1, 15, 0, 11, 4, 10, 13, 9, 6, 8, 7)
@@ -58,10 +60,6 @@ def _hashed(data: bytes) -> bytes:
     return struct.pack("<Q", highway_hash(data)) + data
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
-
-
 def chunk(kind: bytes, data: bytes = b"", records: int = 0, decoded_size: int = 0) -> bytes:
     head = struct.pack("<QQQQ", len(data), highway_hash(data), kind[0] | records << 8, decoded_size)
     return _hashed(head) + data
@@ -71,10 +69,10 @@ def simple_chunk(
     records: list[bytes], codec: bytes = b"\0", compress: Callable[[bytes], bytes] | None = None
 ) -> bytes:
     def pack(data: bytes) -> bytes:
-        return _varint(len(data)) + compress(data) if compress else data
+        return varint(len(data)) + compress(data) if compress else data
 
-    sizes, values = pack(b"".join(_varint(len(record)) for record in records)), b"".join(records)
-    return chunk(b"r", codec + _varint(len(sizes)) + sizes + pack(values), len(records), len(values))
+    sizes, values = pack(b"".join(varint(len(record)) for record in records)), b"".join(records)
+    return chunk(b"r", codec + varint(len(sizes)) + sizes + pack(values), len(records), len(values))
 
 
 def file_of(*chunks: bytes) -> bytes:
